@@ -1,0 +1,92 @@
+// The prelude of every compiled kernel. The emitted file defines `run`, and this one the loop around it.
+#pragma once
+#include "isa/atomic.h"
+#include "isa/collective.h"
+#include "jit/frame.h"
+
+#define AT(Type, base, offset) UNALIGNED(Type, (base) + (offset))
+
+// `count` elements from memory, as a vector.
+#define RUN(Type, count, pointer)                                                                                      \
+  ({                                                                                                                   \
+    typedef Type Run VECTOR(count);                                                                                    \
+    UNALIGNED(Run, pointer);                                                                                           \
+  })
+#define STORE_RUN(pointer, ...) UNALIGNED(typeof(__VA_ARGS__), pointer) = (__VA_ARGS__)
+#define PICK __builtin_shufflevector
+
+// Saving the registers here, and not around each call, keeps the slow paths from costing the fast ones anything.
+#ifdef __x86_64__
+__attribute__((no_caller_saved_registers))
+#endif
+OUTLINE __attribute__((cold)) void
+jit_slowly(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
+  frame->slowly(frame, warp, pc, lanes);
+}
+
+// For an access that is known to fault.
+OUTLINE __attribute__((cold, noreturn)) void jit_fault(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
+  frame->slowly(frame, warp, pc, lanes);
+  __builtin_trap();
+}
+
+INLINE JitExit jit_leave(JitFrame *frame, JitExit exit, uint32_t pc, Mask lanes) {
+  frame->pc = pc;
+  frame->lanes = lanes;
+  return exit;
+}
+
+// isa_locate for addresses that are base + scale * index, without ever forming them. The scale is at most 4096.
+INLINE bool jit_locate_indexed(const Window *window, uint64_t base, uint64_t scale, u32x32 index, bool is_signed,
+                               uint32_t bytes, Mask active, u32x32 *offsets) {
+  const uint64_t bias = 1ULL << 50, distance = window->low - base; // the bias makes the divisions round down
+  int64_t first = (int64_t)((distance + scale - 1 + bias * scale) / scale - bias);
+  int64_t last = (int64_t)((distance + window->span - 1 + bias * scale) / scale - bias);
+  first = __builtin_elementwise_max(first, is_signed ? (int64_t)INT32_MIN : (int64_t)0);
+  last = __builtin_elementwise_min(last, is_signed ? (int64_t)INT32_MAX : (int64_t)UINT32_MAX);
+  *offsets = index * (uint32_t)scale - (uint32_t)distance;
+  return distance + bias / 2 < bias && first <= last && base % bytes == 0 &&
+         !(LANES_MASK(index - (uint32_t)first > (uint32_t)(last - first)) & active);
+}
+
+// The words at `offsets`, which are all within `rows` of 128 bytes.
+INLINE u32x32 jit_load_near(const char *host, u32x32 offsets, uint32_t rows) {
+  u32x32 words = lanes_permute(isa_load_row32(host, 4), offsets >> 2);
+#pragma unroll
+  for (uint32_t row = 1; row < rows; row++)
+    words = offsets >= row * 128 ? lanes_permute(isa_load_row32(host + row * 128, 4), offsets >> 2) : words;
+  return words;
+}
+
+#define RUN_KERNEL                                                                                                     \
+  INLINE JitExit run(JitFrame *frame, uint32_t warp, const char *restrict parameters,                         \
+                     const uint32_t *restrict specials, const char *restrict tables, char *restrict kept,              \
+                     char *shared, char *local)
+RUN_KERNEL;
+
+JitSweep heddle_sweep;
+Mask heddle_sweep(JitFrame *frame, Mask turn) {
+  Mask arrived = 0, exited = 0, spinning = 0;
+  const char *parameters = frame->parameters, *tables = frame->tables;
+  const uint32_t *specials = frame->specials;
+  char *kept = frame->kept, *shared = frame->shared, *local = frame->local;
+  frame->exit = JIT_EXITED;
+  while (turn) {
+    uint32_t warp = first_lane(turn);
+    Mask bit = turn & -turn;
+    turn ^= bit;
+    JitExit exit = run(frame, warp, parameters, specials, tables, kept, shared, local);
+    if (exit == JIT_EXITED) exited |= bit;
+    else if (exit == JIT_ARRIVED) arrived |= bit;
+    else if (exit == JIT_SPINNING) spinning |= bit;
+    else {
+      frame->exit = exit;
+      frame->warp = warp;
+      break;
+    }
+  }
+  frame->arrived = arrived;
+  frame->exited = exited;
+  frame->spinning = spinning;
+  return turn;
+}
