@@ -53,5 +53,6 @@ endforeach()
 heddle_cuda_program("${PROJECT_BINARY_DIR}/examples/hello" examples/hello.cu -lineinfo)
 add_custom_target(examples DEPENDS "${PROJECT_BINARY_DIR}/examples/hello")
 
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -38,14 +38,8 @@ INLINE bool isa_swap(void *host, uint64_t *expected, uint64_t desired, uint32_t 
                                          bool contended, Mode mode) {                                                  \
     typedef uint##width##_t Word;                                                                                      \
     const uint32_t size = mode_size(mode);                                                                             \
-    union {                                                                                                            \
-      u32x32 whole;                                                                                                    \
-      uint32_t lane[WARP_SIZE];                                                                                        \
-    } at = {offsets};                                                                                                  \
-    union {                                                                                                            \
-      u##width##x32 whole;                                                                                             \
-      Word lane[WARP_SIZE];                                                                                            \
-    } first = {b}, second = {c}, found = {0};                                                                          \
+    LANE_ARRAY(32) at = {offsets};                                                                                     \
+    LANE_ARRAY(width) first = {b}, second = {c}, found = {0};                                                          \
     int32_t only;                                                                                                      \
     if (isa_strided(offsets, 0, active, &only)) {                                                                      \
       /* All lanes on one address are one update. */                                                                   \

@@ -78,61 +78,31 @@ INLINE u32x32 isa_load_row32(const char *host, uint32_t size) {
 }
 INLINE u64x32 isa_load_row64(const char *host, [[maybe_unused]] uint32_t size) { return UNALIGNED(u64x32, host); }
 
-// Inactive lanes' results are unspecified.
-INLINE u32x32 isa_gather32(const char *host, u32x32 offsets, Mask active, uint32_t size) {
-  u32x32 words;
-#ifdef __AVX512F__
-  s32x32 at = BITS(s32x32, offsets);
-  words = BITS(u32x32,
-               JOIN_HALVES(__builtin_ia32_gathersiv16si((s32x16)0, host, LOW_HALF(at), (uint16_t)active, 1),
-                           __builtin_ia32_gathersiv16si((s32x16)0, host, HIGH_HALF(at), (uint16_t)(active >> 16), 1)));
-#else
-  union {
-    u32x32 whole;
-    uint32_t lane[WARP_SIZE];
-  } at = {LANES_SELECT(active, offsets, (u32x32)0)};
-  __asm__("" : "+m"(at));
-#pragma unroll
-  for (int lane = 0; lane < WARP_SIZE; lane++) words[lane] = UNALIGNED(uint32_t, host + at.lane[lane]);
-#endif
-  return size == 4 ? words : words & ((1U << 8 * size) - 1);
-}
+// A vector whose lanes are read or written one at a time. IN_MEMORY stops the compiler from shuffling them out instead.
+#define LANE_ARRAY(width)                                                                                              \
+  union {                                                                                                              \
+    u##width##x32 whole;                                                                                               \
+    uint##width##_t lane[WARP_SIZE];                                                                                   \
+  }
+#define IN_MEMORY(array) __asm__("" : "+m"(array))
 
-INLINE u64x32 isa_gather64(const char *host, u32x32 offsets, Mask active, [[maybe_unused]] uint32_t size) {
-#ifdef __AVX512F__
-  typedef long long Part VECTOR(8);
-  s32x32 at = BITS(s32x32, offsets);
-#define PART(i)                                                                                                        \
-  __builtin_ia32_gathersiv8di((Part)0, host,                                                                           \
-                              __builtin_shufflevector(at, at, i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7),     \
-                              (uint8_t)(active >> (i)), 1)
-  return BITS(u64x32, JOIN_HALVES(__builtin_shufflevector(PART(0), PART(8), LANES_0_15),
-                                  __builtin_shufflevector(PART(16), PART(24), LANES_0_15)));
-#undef PART
-#else
-  union {
-    u32x32 whole;
-    uint32_t lane[WARP_SIZE];
-  } at = {LANES_SELECT(active, offsets, (u32x32)0)};
-  __asm__("" : "+m"(at));
-  u64x32 words;
-#pragma unroll
-  for (int lane = 0; lane < WARP_SIZE; lane++) words[lane] = UNALIGNED(uint64_t, host + at.lane[lane]);
-  return words;
-#endif
-}
-
-// Where lanes store to one address, the highest lane's value stays.
+// A load leaves inactive lanes unspecified. Where lanes store to one address, the highest lane's value stays.
+// A gather is plain loads: the host's own instruction is no faster, and does not train its prefetcher.
 #define ISA_ACCESSES(width)                                                                                            \
+  INLINE u##width##x32 isa_gather##width(const char *host, u32x32 offsets, Mask active, uint32_t size) {               \
+    LANE_ARRAY(32) at = {LANES_SELECT(active, offsets, (u32x32)0)};                                                    \
+    IN_MEMORY(at);                                                                                                     \
+    u##width##x32 words;                                                                                               \
+    _Pragma("unroll") for (int lane = 0; lane < WARP_SIZE; lane++) words[lane] =                                       \
+        UNALIGNED(uint##width##_t, host + at.lane[lane]);                                                              \
+    return size < 4 ? words & ((1U << 8 * size) - 1) : words;                                                          \
+  }                                                                                                                    \
   INLINE void isa_scatter##width(char *host, u32x32 offsets, u##width##x32 values, Mask active, uint32_t size) {       \
-    struct {                                                                                                           \
-      u32x32 offsets;                                                                                                  \
-      u##width##x32 values;                                                                                            \
-    } spilled = {offsets, values};                                                                                     \
-    __asm__("" : "+m"(spilled));                                                                                       \
-    const uint32_t *at = (const uint32_t *)&spilled.offsets;                                                           \
-    const uint##width##_t *value = (const uint##width##_t *)&spilled.values;                                           \
-    EACH_BIT (lane, active) isa_write(host + at[lane], value[lane], size);                                             \
+    LANE_ARRAY(32) at = {offsets};                                                                                     \
+    LANE_ARRAY(width) value = {values};                                                                                \
+    IN_MEMORY(at);                                                                                                     \
+    IN_MEMORY(value);                                                                                                  \
+    EACH_BIT (lane, active) isa_write(host + at.lane[lane], value.lane[lane], size);                                   \
   }                                                                                                                    \
   INLINE u##width##x32 isa_load##width(const char *host, u32x32 offsets, Mask active, uint32_t size) {                 \
     int32_t start;                                                                                                     \

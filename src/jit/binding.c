@@ -80,7 +80,7 @@ static JitBinding *bind(Specialisation *specialisation, const Cache *cache, cons
 }
 
 JitBinding *binding_for(Specialisation *specialisation, const Cache *cache, const Launch *launch) {
-  if (!specialisation->plan) specialisation->plan = plan_create(launch->program, specialisation->shape);
+  if (!specialisation->plan) specialisation->plan = plan_create(launch->program, specialisation->shape, launch->counts);
   JitBinding **bindings = specialisation->bindings;
   size_t at = 0;
   while (at < KEPT_BINDINGS && !(bindings[at] && suits(bindings[at], launch))) at++;

@@ -157,6 +157,10 @@ static void emit_block(Emitter *emitter, uint32_t index) {
   if (own->waited_at) PRINT("  m |= w%1$u;\n  w%1$u = 0;\n", index);
   if (own->full) PRINT("  m = ALL_LANES;\n");
   else if (own->probed) go(emitter, "if (!m) ", emitter->plan->program->exit);
+  if (own->span) {
+    emit_serial(emitter, own->span);
+    return;
+  }
   uint32_t weight = 0;
   bool members_checked = false;
   for (uint32_t i = 0; i < block->code.count; i++) {
@@ -200,7 +204,7 @@ Emitted emit_kernel(Plan *plan, const Layout *layouts, bool counts) {
   PRINT("// A kernel for blocks of %u x %u x %u threads, written by Heddle.\n#include \"jit/kernel.h\"\n\n"
         "static const size_t table_size;\n\nRUN_KERNEL {\n", plan->nodes.shape[0], plan->nodes.shape[1], plan->nodes.shape[2]);
   emit_prologue(emitter);
-  for (uint32_t b = program->entry; b < program->exit; b++) emit_block(emitter, b);
+  for (uint32_t b = program->entry; b < program->exit; b = plan_next_block(plan, b)) emit_block(emitter, b);
   PRINT("b%u:\n  return JIT_EXITED;\n}\n\nstatic const size_t table_size = %u;\n", program->exit, emitter->emitted.table_size);
   fclose(emitter->out);
   arena_free(&emitter->scratch);

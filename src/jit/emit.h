@@ -56,3 +56,6 @@ const char *emit_transferred(Emitter *emitter, uint32_t index, IrClass class, bo
 
 // emit_access.c
 void emit_access(Emitter *emitter, const IrInstruction *instruction);
+
+// emit_serial.c
+void emit_serial(Emitter *emitter, const Span *span);

@@ -31,9 +31,9 @@ static const char *joined(Emitter *emitter, const char *const *parts, uint32_t c
 }
 
 // Where each run starts, as C text.
-static const char *run_start(const Access *access, uint32_t lane) {
+static const char *run_start(const Access *access, uint32_t lane, uint32_t width) {
   Emitter *emitter = access->emitter;
-  if (access->layout.kind == LAYOUT_CHECKED) return "host + start";
+  if (access->layout.kind == LAYOUT_CHECKED) return width == WARP_SIZE ? "host + start" : TEXT("host + at[%u]", lane);
   return TEXT("host + %s", emit_fixed_lane(emitter, access->site->footprint.offsets, lane));
 }
 
@@ -43,7 +43,7 @@ static void load_runs(const Access *access, uint32_t width, int32_t stride) {
   uint32_t length = (uint32_t)abs(step) * (width - 1) + access->count, runs = WARP_SIZE / width;
   while (length & (length - 1)) length++; // whole vectors; the slack allows it
   for (uint32_t r = 0; r < runs; r++)
-    PRINT("    __auto_type run%u = RUN(uint%u_t, %u, %s - %d);\n", r, 8 * access->size, length, run_start(access, r * width),
+    PRINT("    __auto_type run%u = RUN(uint%u_t, %u, %s - %d);\n", r, 8 * access->size, length, run_start(access, r * width, width),
           before * (int32_t)access->size);
   for (uint32_t e = 0; e < access->count; e++) {
     const char *parts[WARP_SIZE];
@@ -78,27 +78,76 @@ static void store_runs(const Access *access, uint32_t width) {
     const char *order = "";
     for (uint32_t lane = first; lane < first + width; lane++)
       order = TEXT("%s%s", order, indices(emitter, access->count, (int32_t)lane, WARP_SIZE));
-    PRINT("    STORE_RUN(%s, PICK(all, all%s));\n", run_start(access, first), order);
+    PRINT("    STORE_RUN(%s, PICK(all, all%s));\n", run_start(access, first, width), order);
   }
 }
 
-// The runs are taken from the highest start down, so that where two overlap the higher lane's store is the later.
-static void ragged(const Access *access) {
+// A contiguous run that starts at any lane. The row at `start` has the run's values in its `lanes`.
+typedef struct {
+  const char *start, *lanes;
+} Row;
+
+// The runs among `count` lanes from `first`. They go from the highest start down, so that where two overlap, the
+// higher lane's store is the later.
+static void find_rows(const Access *access, uint32_t first, uint32_t count, Row *rows) {
   Emitter *emitter = access->emitter;
   Nodes *nodes = &emitter->plan->nodes;
-  const Node *lane_offsets = node_multiply(nodes, node_special(nodes, SPECIAL_LANE), node_constant(nodes, CLASS_B32, access->size));
-  const Node *starts = node_subtract(nodes, access->site->footprint.offsets, lane_offsets), *rest = starts;
+  const Node *lane = node_special(nodes, SPECIAL_LANE), *size = node_constant(nodes, CLASS_B32, access->size);
+  const Node *starts = node_subtract(nodes, access->site->footprint.offsets, node_multiply(nodes, lane, size));
   const Node *lowest = node_least(nodes, starts, MODE_SIGNED);
+  const Node *within = NODE(OP_compare32, COMPARE_LESS, node_subtract(nodes, lane, node_constant(nodes, CLASS_B32, first)),
+                            node_constant(nodes, CLASS_B32, count));
+  const Node *rest = NODE(OP_select32, 0, starts, lowest, within);
   for (uint32_t r = 0; r < access->layout.count; r++) {
-    const Node *start = node_greatest(nodes, rest, MODE_SIGNED), *lanes = NODE(OP_compare32, COMPARE_EQUAL, rest, start);
-    const char *row = TEXT("host + (int32_t)%s", emit_scalar(emitter, start));
-    const char *own = emit_vector(emitter, NODE(OP_compare32, COMPARE_EQUAL, starts, start));
-    if (access->instruction->op == OP_STORE)
-      PRINT("    isa_store_row%u(%s, x0, m & %s, %u);\n", access->width, row, own, access->size);
-    else if (!r) PRINT("    x0 = isa_load_row%u(%s, %u);\n", access->width, row, access->size);
-    else PRINT("    x0 = isa_select%1$u(isa_load_row%1$u(%2$s, %3$u), x0, %4$s, 0);\n", access->width, row, access->size, own);
+    const Node *start = node_greatest(nodes, rest, MODE_SIGNED), *lanes = NODE(OP_compare32, COMPARE_EQUAL, starts, start);
+    rows[r] = (Row){TEXT("host + (int32_t)%s", emit_scalar(emitter, start)), emit_vector(emitter, lanes)};
     rest = NODE(OP_select32, 0, lowest, rest, lanes);
   }
+}
+
+// Each host vector's worth of lanes is put together on its own, from the few runs that cross it.
+static void load_ragged(const Access *access) {
+  Emitter *emitter = access->emitter;
+  uint32_t width = layout_ragged_lanes(access->instruction);
+  const char *parts[WARP_SIZE];
+  for (uint32_t first = 0; first < WARP_SIZE; first += width) {
+    Row rows[LAYOUT_MOST_RAGGED];
+    find_rows(access, first, width, rows);
+    PRINT("    u%ux32 part%u = isa_load_row%u(%s, %u);\n", access->width, first, access->width, rows[0].start, access->size);
+    for (uint32_t r = 1; r < access->layout.count; r++)
+      PRINT("    part%5$u = isa_select%1$u(isa_load_row%1$u(%2$s, %3$u), part%5$u, %4$s, 0);\n", access->width, rows[r].start,
+            access->size, rows[r].lanes, first);
+    parts[first / width] = TEXT("PICK(part%u, part%u%s)", first, first, indices(emitter, width, (int32_t)first, 1));
+  }
+  PRINT("    x0 = %s;\n", joined(emitter, parts, WARP_SIZE / width, width));
+}
+
+static void store_ragged(const Access *access) {
+  Emitter *emitter = access->emitter;
+  uint32_t width = layout_ragged_lanes(access->instruction);
+  for (uint32_t first = 0; first < WARP_SIZE; first += width) {
+    Row rows[LAYOUT_MOST_RAGGED];
+    find_rows(access, first, width, rows);
+    for (uint32_t r = 0; r < access->layout.count; r++)
+      PRINT("    isa_store_row%u(%s, x0, m & %s & %#xu, %u);\n", access->width, rows[r].start, rows[r].lanes,
+            lowest_lanes(width) << first, access->size);
+  }
+}
+
+// Addresses that were computed at run time are often regular all the same: a clamped index, or one from a division.
+static void load_checked(const Access *access) {
+  Emitter *emitter = access->emitter;
+  uint32_t row = emitter->plan->nodes.shape[0];
+  bool by_rows = (row == 8 || row == 16) && emitter->plan->nodes.thread_count > row;
+  if (by_rows) PRINT("    if (jit_has_runs(at, %u, %u, m)) {\n", row, access->bytes);
+  else if (access->count > 1) PRINT("    int32_t start;\n    if (isa_strided(at, %u, m, &start)) {\n", access->bytes);
+  if (by_rows || access->count > 1) {
+    load_runs(access, by_rows ? row : WARP_SIZE, (int32_t)access->bytes);
+    PRINT("    } else\n");
+  }
+  PRINT("    {\n");
+  each_element(access, access->count > 1 ? "gather" : "load");
+  PRINT("    }\n");
 }
 
 static void load(const Access *access) {
@@ -110,16 +159,9 @@ static void load(const Access *access) {
   }
   if (access->uniform || layout.kind == LAYOUT_NEAR) return;
   if (layout.kind == LAYOUT_RUNS) load_runs(access, layout.count, layout.stride);
-  else if (layout.kind == LAYOUT_RAGGED) ragged(access);
+  else if (layout.kind == LAYOUT_RAGGED) load_ragged(access);
   else if (layout.kind == LAYOUT_SCATTERED) each_element(access, "gather");
-  else if (access->count == 1) each_element(access, "load");
-  else {
-    PRINT("    int32_t start;\n    if (isa_strided(at, %u, m, &start)) {\n", access->bytes);
-    load_runs(access, WARP_SIZE, (int32_t)access->bytes);
-    PRINT("    } else {\n");
-    each_element(access, "gather");
-    PRINT("    }\n");
-  }
+  else load_checked(access);
 }
 
 static void store(const Access *access) {
@@ -130,7 +172,7 @@ static void store(const Access *access) {
     for (uint32_t e = 0; e < access->count; e++)
       PRINT("    isa_write(host + %u, x%u[last_lane(m)], %u);\n", e * access->size, e, access->size);
   } else if (layout.kind == LAYOUT_RAGGED) {
-    ragged(access);
+    store_ragged(access);
   } else if (layout.kind == LAYOUT_SCATTERED || (checked && access->count == 1)) {
     each_element(access, checked ? "store" : "scatter");
   } else {
@@ -139,16 +181,33 @@ static void store(const Access *access) {
     store_runs(access, checked ? WARP_SIZE : layout.count);
     PRINT("    } else {\n");
     for (uint32_t first = 0; runs && access->count == 1 && layout.count >= 16 && first < WARP_SIZE; first += layout.count)
-      PRINT("    isa_store_row%u(%s - %u, x0, m & %#xu, %u);\n", access->width, run_start(access, first), first * access->size,
+      PRINT("    isa_store_row%u(%s - %u, x0, m & %#xu, %u);\n", access->width, run_start(access, first, layout.count), first * access->size,
             lowest_lanes(layout.count) << first, access->size);
     if (!runs || access->count > 1 || layout.count < 16) each_element(access, "scatter");
     PRINT("    }\n");
   }
 }
 
+// What lies a little further on is what the next warps or blocks will want. The host's prefetcher follows only a few
+// streams, and a tile has one for each of its rows.
+static void prefetch(const Access *access) {
+  Emitter *emitter = access->emitter;
+  Layout layout = access->layout;
+  bool in_loop = emitter->plan->blocks[emitter->block].in_tight_loop, whole = layout.kind == LAYOUT_RUNS && layout.count == WARP_SIZE;
+  bool regular = (layout.kind == LAYOUT_RUNS && layout.stride > 0) || layout.kind == LAYOUT_RAGGED;
+  if (access->space > SPACE_GLOBAL || access->uniform || !(regular || layout.kind == LAYOUT_CHECKED) || (in_loop && !(whole && regular))) return;
+  uint32_t stride = layout.kind == LAYOUT_RUNS ? (uint32_t)layout.stride : access->bytes, step = 8;
+  while (step < WARP_SIZE && 2 * step * stride <= 64 && layout.kind != LAYOUT_RAGGED) step *= 2;
+  if (layout.kind == LAYOUT_RUNS) step = LESSER(LESSER(step, layout.count), 1U << last_lane(64 / stride));
+  if (in_loop && step < 8) return;
+  for (uint32_t lane = 0; lane < WARP_SIZE; lane += step)
+    PRINT("    JIT_PREFETCH(%s, %d);\n", run_start(access, lane, 1), access->instruction->op != OP_LOAD);
+}
+
 static void fast_path(const Access *access) {
   Emitter *emitter = access->emitter;
   const IrInstruction *instruction = access->instruction;
+  prefetch(access);
   if (instruction->op == OP_ATOMIC)
     PRINT("    x0 = isa_atomic%1$u(host, %2$s, x0, x1, m, isa_contended(%3$#x, frame->shares_memory), %3$#x);\n", access->width,
           offsets(access), instruction->mode);

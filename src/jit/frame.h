@@ -19,6 +19,8 @@ typedef struct {
 } JitWarp;
 
 typedef struct JitFrame {
+  // Does the memory or service instruction at `pc`.
+  void (*slowly)(struct JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes);
   const uint32_t *specials, *votes, *voters;
   const char *parameters;
   const char *tables; // each warp's values that are fixed for the launch
@@ -32,8 +34,6 @@ typedef struct JitFrame {
   uint32_t shared_limit, local_size;
   bool shares_memory;
   Counts counts;
-  // Does the memory or service instruction at `pc`.
-  void (*slowly)(struct JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes);
 
   // What a sweep did.
   Mask arrived, exited, spinning;

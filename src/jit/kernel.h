@@ -13,16 +13,45 @@
     UNALIGNED(Run, pointer);                                                                                           \
   })
 #define STORE_RUN(pointer, ...) UNALIGNED(typeof(__VA_ARGS__), pointer) = (__VA_ARGS__)
+#define JIT_PREFETCH(pointer, writes) __builtin_prefetch((pointer) + 512, writes)
 #define PICK __builtin_shufflevector
 
-// Saving the registers here, and not around each call, keeps the slow paths from costing the fast ones anything.
 #ifdef __x86_64__
-__attribute__((no_caller_saved_registers))
+// A call that keeps every register, so that the slow paths cost the fast ones no spills. Clang's
+// no_caller_saved_registers would say the same, but it loses the registers that hold arguments.
+#ifdef __AVX512F__
+#define EACH_VECTOR(text) ".irp n, " QUOTE(LANES_0_15, LANES_16_31) "\n" text "\n.endr\n"
+#define SAVE_VECTORS EACH_VECTOR("vmovaps %zmm\\n, 64*\\n(%rsp)") ".irp n,0,1,2,3,4,5,6,7\nkmovq %k\\n, 2048+8*\\n(%rsp)\n.endr\n"
+#define LOAD_VECTORS EACH_VECTOR("vmovaps 64*\\n(%rsp), %zmm\\n") ".irp n,0,1,2,3,4,5,6,7\nkmovq 2048+8*\\n(%rsp), %k\\n\n.endr\n"
+#else
+#define EACH_VECTOR(text) ".irp n, " QUOTE(LANES_0_15) "\n" text "\n.endr\n"
+#ifdef __AVX__
+#define SAVE_VECTORS EACH_VECTOR("vmovaps %ymm\\n, 32*\\n(%rsp)")
+#define LOAD_VECTORS EACH_VECTOR("vmovaps 32*\\n(%rsp), %ymm\\n")
+#else
+#define SAVE_VECTORS EACH_VECTOR("movaps %xmm\\n, 16*\\n(%rsp)")
+#define LOAD_VECTORS EACH_VECTOR("movaps 16*\\n(%rsp), %xmm\\n")
 #endif
-OUTLINE __attribute__((cold)) void
-jit_slowly(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
+#endif
+#define QUOTE_(...) #__VA_ARGS__
+#define QUOTE(...) QUOTE_(__VA_ARGS__)
+_Static_assert(offsetof(JitFrame, slowly) == 0, "the call goes through the frame's first word");
+__asm__(".text\njit_keeping_call:\n"
+        ".irp r, rbp, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\npush %\\r\n.endr\n"
+        "mov %rsp, %rbp\nsub $2112, %rsp\nand $-64, %rsp\n" SAVE_VECTORS "call *(%rdi)\n" LOAD_VECTORS "mov %rbp, %rsp\n"
+        ".irp r, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp\npop %\\r\n.endr\nret\n");
+
+INLINE void jit_slowly(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
+  __asm__ volatile("lea -128(%%rsp), %%rsp\n\tcall jit_keeping_call\n\tlea 128(%%rsp), %%rsp" // over the red zone
+                   :
+                   : "D"(frame), "S"(warp), "d"(pc), "c"(lanes)
+                   : "memory", "cc");
+}
+#else
+OUTLINE __attribute__((cold)) void jit_slowly(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
   frame->slowly(frame, warp, pc, lanes);
 }
+#endif
 
 // For an access that is known to fault.
 OUTLINE __attribute__((cold, noreturn)) void jit_fault(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
@@ -47,6 +76,18 @@ INLINE bool jit_locate_indexed(const Window *window, uint64_t base, uint64_t sca
   *offsets = index * (uint32_t)scale - (uint32_t)distance;
   return distance + bias / 2 < bias && first <= last && base % bytes == 0 &&
          !(LANES_MASK(index - (uint32_t)first > (uint32_t)(last - first)) & active);
+}
+
+// isa_locate for one thread.
+INLINE bool jit_holds(Window window, uint64_t address, uint32_t bytes) {
+  return address % bytes == 0 && address - window.low < window.span;
+}
+INLINE char *jit_host(Window window, uint64_t address) { return (char *)((uintptr_t)window.host - window.low + address); }
+
+// Whether the active lanes make contiguous runs of `width`, each from its first lane.
+INLINE bool jit_has_runs(u32x32 offsets, uint32_t width, uint32_t stride, Mask active) {
+  u32x32 starts = offsets - LANE_INDEX % width * stride;
+  return !((LANES_MASK(starts != lanes_permute(starts, LANE_INDEX & -width)) & active) | (LANES_MASK(LANE_INDEX % width == 0) & ~active));
 }
 
 // The words at `offsets`, which are all within `rows` of 128 bytes.

@@ -3,7 +3,7 @@
 // something looks at its bits.
 #include "jit/plan.h"
 
-bool nan_is_made_by(IrOp op) {
+static bool nan_is_made_by(IrOp op) {
   if (op >= OP_quick_divide && op <= OP_hyperbolic_tangent) return true;
   return op >= OP_float_add32 && op <= OP_float_round32 && ir_operations[op].result == CLASS_B32;
 }
@@ -15,6 +15,11 @@ bool nan_is_ignored_by(const Plan *plan, const IrInstruction *instruction) {
   if (passes_on(op)) return plan->registers[instruction->operands->index].raw_nan;
   return (nan_is_made_by(op) && !(instruction->mode & MODE_XOR_SIGN)) || op == OP_float_compare32 ||
          op == OP_float32_to_integer32 || op == OP_float32_to_integer64 || op == OP_float32_to_small;
+}
+
+Mode nan_mode(const Plan *plan, const IrInstruction *instruction) {
+  bool raw = plan->registers[instruction->operands->index].raw_nan && nan_is_made_by(instruction->op);
+  return instruction->mode | (raw ? MODE_RAW_NAN : 0);
 }
 
 // What a register may hold, as a set.

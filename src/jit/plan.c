@@ -26,8 +26,7 @@ Pattern plan_result(Plan *plan, const IrInstruction *instruction) {
     bool as_it_is = ignores_nan && source->kind == OPERAND_REGISTER;
     sources[s] = as_it_is ? plan->registers[source->index].pattern : plan_operand(plan, source);
   }
-  bool raw = plan->registers[instruction->operands->index].raw_nan && nan_is_made_by(instruction->op);
-  return pattern_apply(nodes, instruction->op, instruction->mode | (raw ? MODE_RAW_NAN : 0), sources);
+  return pattern_apply(nodes, instruction->op, nan_mode(plan, instruction), sources);
 }
 
 static bool source_is_uniform(Plan *plan, const IrInstruction *instruction, uint32_t index) {
@@ -134,7 +133,11 @@ static bool run_pass(Plan *plan, bool give_up) {
   return pass.changed || pass.fewer_zeros || pass.unlike.count;
 }
 
-Plan *plan_create(const IrProgram *program, const uint32_t shape[3]) {
+static void settle(Plan *plan) {
+  for (uint32_t passes = 0; run_pass(plan, passes >= MOST_PASSES);) passes++;
+}
+
+Plan *plan_create(const IrProgram *program, const uint32_t shape[3], bool counts) {
   Plan *plan = heap_allocate(sizeof *plan);
   Arena *arena = &plan->arena;
   uint32_t threads = shape[0] * shape[1] * shape[2], register_count = program->code.registers.count;
@@ -150,17 +153,17 @@ Plan *plan_create(const IrProgram *program, const uint32_t shape[3]) {
     memset(plan->registers[r].zeros, NODE_MOST_ZEROS, PATTERN_COMPONENTS);
   }
   nan_find_raw(plan);
-  for (uint32_t passes = 0; run_pass(plan, passes >= MOST_PASSES);) passes++;
-  flow_find_full(plan);
+  settle(plan);
+  if (!counts && serial_find_spans(plan)) settle(plan);
+  flow_describe(plan);
   for (uint32_t r = 0; r < register_count; r++) {
     if (!plan->registers[r].pattern.base) continue;
     Pattern exact = plan_operand(plan, &(IrOperand){OPERAND_REGISTER, program->code.registers.items[r], r, 0});
     plan->registers[r].value = pattern_value(&plan->nodes, &exact);
   }
-  for (uint32_t pc = program->code.blocks.items[program->entry].first; pc < program->instruction_count; pc++) {
-    const IrInstruction *instruction = &program->instructions[pc];
-    if (ir_is_access(instruction->op)) site_plan(plan, &plan->sites[instruction->site], instruction);
-  }
+  for (uint32_t b = program->entry; b < program->exit; b = plan_next_block(plan, b))
+    EACH (instruction, program->code.blocks.items[b].code)
+      if (ir_is_access(instruction->op) && !plan->blocks[b].span) site_plan(plan, &plan->sites[instruction->site], instruction);
   keep_assign(plan);
   return plan;
 }

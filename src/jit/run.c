@@ -35,9 +35,11 @@ static void slowly(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
     return;
   }
   const Node *address = plan->sites[instruction->site].value;
-  evaluator_begin(&run->evaluator, warp);
-  const Lanes *value = evaluate(&run->evaluator, address);
-  frame->transfer->address = address->key.class == CLASS_B64 ? value->b64 : LANES_WIDEN(value->b32);
+  if (address) { // a serial span gives its own
+    evaluator_begin(&run->evaluator, warp);
+    const Lanes *value = evaluate(&run->evaluator, address);
+    frame->transfer->address = address->key.class == CLASS_B64 ? value->b64 : LANES_WIDEN(value->b32);
+  }
   Window *window = &frame->windows[instruction->site];
   access_slowly(run->block, warp, instruction, lanes, window);
   window->span -= LESSER(window->span, run->binding->extents[instruction->site]);

@@ -1,7 +1,7 @@
 // Memory instructions: the footprint of each, and the layout that a launch's offsets allow.
 #include "jit/plan.h"
 
-enum { LARGEST_EXTENT = 1 << 29, LARGEST_STRIDE = 32, MOST_RAGGED_RUNS = 4 };
+enum { LARGEST_EXTENT = 1 << 29, LARGEST_STRIDE = 32 };
 
 // Every lane's term is the least lane's plus a fixed distance, unless it wraps in between, which the guard rules out.
 static Footprint find_footprint(Nodes *nodes, const Pattern *address) {
@@ -33,8 +33,7 @@ void site_plan(Plan *plan, PlanSite *site, const IrInstruction *instruction) {
   site->instruction = instruction;
   site->address = instruction->offset ? pattern_apply(nodes, ir_sized(OP_add32, base->class), 0, parts) : parts[0];
   site->value = pattern_value(nodes, &site->address);
-  bool varying = !site->address.base->uniform || (site->address.term_count && !site->address.terms->base->uniform);
-  if (!varying) site->footprint = find_footprint(nodes, &site->address);
+  if (!pattern_is_varying(&site->address)) site->footprint = find_footprint(nodes, &site->address);
 }
 
 // A site's offsets in each warp.
@@ -52,15 +51,16 @@ static bool has_runs(const Survey *survey, uint32_t width, int32_t stride) {
   return true;
 }
 
-static uint32_t ragged_runs(const Survey *survey, uint32_t size) {
+static uint32_t ragged_runs(const Survey *survey, uint32_t size, uint32_t width) {
   uint32_t most = 0;
-  for (uint32_t warp = 0; warp < survey->nodes->warp_count; warp++) {
-    u32x32 starts = survey->offsets[warp] - LANE_INDEX * size;
-    uint32_t count = 0;
-    for (Mask rest = block_lanes(survey->nodes->thread_count, warp); rest; count++)
-      rest &= LANES_MASK(starts != starts[first_lane(rest)]);
-    most = GREATER(most, count);
-  }
+  for (uint32_t warp = 0; warp < survey->nodes->warp_count; warp++)
+    for (uint32_t first = 0; first < WARP_SIZE; first += width) {
+      u32x32 starts = survey->offsets[warp] - LANE_INDEX * size;
+      uint32_t count = 0;
+      for (Mask rest = block_lanes(survey->nodes->thread_count, warp) & lowest_lanes(width) << first; rest; count++)
+        rest &= LANES_MASK(starts != starts[first_lane(rest)]);
+      most = GREATER(most, count);
+    }
   return most;
 }
 
@@ -77,8 +77,8 @@ static Layout choose(const Survey *survey, const IrInstruction *instruction, uin
     if (near && width < 16 && rows <= 16 / width / 2) return (Layout){LAYOUT_NEAR, (uint8_t)rows};
     if (regular && has_runs(survey, width, stride)) return (Layout){LAYOUT_RUNS, (uint8_t)width, (int8_t)stride};
   }
-  uint32_t runs = bytes == size ? ragged_runs(survey, size) : WARP_SIZE;
-  if (runs <= MOST_RAGGED_RUNS) return (Layout){LAYOUT_RAGGED, (uint8_t)runs};
+  uint32_t runs = bytes == size ? ragged_runs(survey, size, layout_ragged_lanes(instruction)) : WARP_SIZE;
+  if (runs <= LAYOUT_MOST_RAGGED) return (Layout){LAYOUT_RAGGED, (uint8_t)runs};
   return near && rows <= 4 ? (Layout){LAYOUT_NEAR, (uint8_t)rows} : (Layout){LAYOUT_SCATTERED};
 }
 
