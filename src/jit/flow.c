@@ -49,9 +49,10 @@ static bool send(Plan *plan, uint32_t from, uint32_t first_target, uint32_t seco
 bool flow_propagate(Plan *plan, uint32_t index) {
   const IrBlock *block = &plan->program->code.blocks.items[index];
   uint32_t exit = plan->program->exit;
+  if (plan->blocks[index].serial && !plan->blocks[index].span) return false;
   if (plan->blocks[index].probed) send(plan, index, exit, exit);
   const Span *span = plan->blocks[index].span;
-  if (span) share(plan, index, flow_after_span(plan, span), span->exits);
+  if (span) return share(plan, index, flow_after_span(plan, span), span->exits);
   IrOp op = ir_terminator(block)->op;
   // Compiled code passes a barrier only with no lanes parked, and leaves real calls to the interpreter.
   if (op == OP_BARRIER || op == OP_CALL) return false;

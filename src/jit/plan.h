@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
   const Span *span; // that starts here
+  bool serial;      // it is in a span
   IndexList parked; // the later blocks at which lanes may be waiting while this one runs, ascending
   bool diverges;    // its branch
   bool waited_at;   // lanes may be parked here

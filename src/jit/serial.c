@@ -3,6 +3,8 @@
 // lanes idle, and the order of addresses defeats the host's prefetcher.
 //
 // A serial span has only arithmetic and plain loads and stores, so a program without races cannot tell the difference.
+#include <string.h>
+
 #include "jit/plan.h"
 
 enum {
@@ -98,6 +100,8 @@ bool serial_find_spans(Plan *plan) {
   for (uint32_t b = program->entry; b < program->exit; b++)
     if (ir_terminator(&blocks[b])->op == OP_LOOP && suits(plan, blocks[b].next[0], b, walks))
       add_span(plan, predecessors, (Span){blocks[b].next[0], b + 1});
+  // No lanes are parked inside a span, so where they are is found afresh.
+  if (plan->spans.count) memset(plan->blocks, 0, program->code.blocks.count * sizeof(PlanBlock));
   EACH (span, plan->spans) {
     bool *written = NEW(&scratch, bool, program->code.registers.count);
     for (uint32_t pc = blocks[span->first].first; pc < blocks[span->end].first; pc++)
@@ -110,6 +114,7 @@ bool serial_find_spans(Plan *plan) {
           if (written[*r]) flow_insert(&plan->arena, &span->results, *r);
       }
     EACH (r, span->results) plan->registers[*r].varying = true;
+    for (uint32_t b = span->first; b < span->end; b++) plan->blocks[b].serial = true;
     plan->blocks[span->first].span = span;
   }
   arena_free(&scratch);
