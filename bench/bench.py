@@ -126,7 +126,9 @@ def scaling(bench: Bench) -> None:
 
 
 def interpreter(bench: Bench) -> None:
-    heading("The interpreter, in million thread instructions a second", "workload", "size", "GPGPU-Sim", "Heddle", "ratio")
+    heading(
+        "The interpreter, in million thread instructions a second", "workload", "size", "GPGPU-Sim", "Heddle", "ratio"
+    )
     ratios = []
     statistics = bench.scratch / "statistics.json"
     for workload in bench.workloads:

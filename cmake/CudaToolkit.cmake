@@ -1,7 +1,7 @@
 # Finds the CUDA toolkit. CMake's own module is not used, since it cannot find one that came as Python packages.
 set(HEDDLE_CUDA_MAJOR 13)
 set(HEDDLE_RUNTIME_LIBRARY libcudart.so.${HEDDLE_CUDA_MAJOR})
-find_program(HEDDLE_NVCC nvcc HINTS "${PROJECT_SOURCE_DIR}/.tools/cuda/bin" PATHS /usr/local/cuda/bin REQUIRED)
+find_program(HEDDLE_NVCC nvcc PATHS /usr/local/cuda/bin "${PROJECT_SOURCE_DIR}/.tools/cuda/bin" REQUIRED)
 
 # nvcc says where its own files are, even from behind a link or a wrapper.
 execute_process(COMMAND "${HEDDLE_NVCC}" --dryrun -E -x cu /dev/null ERROR_VARIABLE settings)

@@ -2,7 +2,7 @@
 pkg_check_modules(TESTING REQUIRED cmocka mpfr)
 set(HEDDLE_TEST_PROGRAMS "${PROJECT_BINARY_DIR}/tests/programs" CACHE PATH "Where the CUDA test programs are")
 
-add_library(support STATIC support/test.c support/rig.c jit/generator.c)
+add_library(support STATIC support/test.c support/rig.c isa/forms.c jit/generator.c)
 target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC core ${TESTING_LINK_LIBRARIES})
 target_compile_definitions(support PUBLIC TEST_PROGRAMS="${HEDDLE_TEST_PROGRAMS}" TEST_SOURCES="${PROJECT_SOURCE_DIR}"

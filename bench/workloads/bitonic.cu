@@ -1,6 +1,6 @@
 // Sorts runs of 512 in shared memory: 45 barriers, with partners chosen by xor. SIZE keys, a multiple of 512.
-#include <algorithm>
 #include "workload.h"
+#include <algorithm>
 
 KERNELS(__global__ void bitonic(GLOBAL const unsigned *in, GLOBAL unsigned *out) {
   __shared__ unsigned keys[512];

@@ -1,6 +1,6 @@
 // A 5 x 5 filter over bytes with clamped borders, in 20 x 12 blocks. SIZE x SIZE pixels.
-#include <algorithm>
 #include "workload.h"
+#include <algorithm>
 
 KERNELS(__global__ void blur(int n, GLOBAL const unsigned char *in, GLOBAL const float *weights, GLOBAL unsigned char *out) {
   int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
@@ -20,7 +20,9 @@ int main(int argc, char **argv) {
   auto weights = random_floats(25, 0, 0.04f);
   Buffer<unsigned char> din(in), out(in);
   Buffer<float> dweights(weights);
-  run.time([&] { LAUNCH(blur, dim3((n + 19) / 20, (n + 11) / 12), dim3(20, 12), n, din.device, dweights.device, out.device); });
+  run.time([&] {
+    LAUNCH(blur, dim3((n + 19) / 20, (n + 11) / 12), dim3(20, 12), n, din.device, dweights.device, out.device);
+  });
   auto got = out.read();
   auto clamp = [&](int at) { return std::min(std::max(at, 0), n - 1); };
   size_t wrong = 0;

@@ -24,7 +24,8 @@ int main(int argc, char **argv) {
     for (int z = 1; z < n - 1; z++)
       for (int y = 1; y < n - 1; y++)
         for (int i = (z * n + y) * n + 1; i < (z * n + y + 1) * n - 1; i++)
-          next[i] = 0.4 * want[i] + 0.1 * (want[i - 1] + want[i + 1] + want[i - n] + want[i + n] + want[i - n * n] + want[i + n * n]);
+          next[i] = 0.4 * want[i] +
+                    0.1 * (want[i - 1] + want[i + 1] + want[i - n] + want[i + n] + want[i - n * n] + want[i + n * n]);
   auto got = even.read();
   size_t wrong = 0;
   for (size_t i = 0; i < got.size(); i++) wrong += !close_to(got[i], want[i], 1e-14);

@@ -26,7 +26,9 @@ int main(int argc, char **argv) {
   auto points = random_floats(n * dimensions), centres = random_floats(count * dimensions);
   Buffer<float> dpoints(points), dcentres(centres);
   Buffer<int> nearest(std::vector<int>(n, -1));
-  run.time([&] { LAUNCH(assign, (n + 95) / 96, 96, n, count, dimensions, dpoints.device, dcentres.device, nearest.device); });
+  run.time([&] {
+    LAUNCH(assign, (n + 95) / 96, 96, n, count, dimensions, dpoints.device, dcentres.device, nearest.device);
+  });
   auto got = nearest.read();
   size_t wrong = 0;
   for (int sample = 0; sample < 4096; sample++) {

@@ -1,6 +1,6 @@
 // Sorts nine values in a private array, with branches that follow the data. SIZE samples.
-#include <algorithm>
 #include "workload.h"
+#include <algorithm>
 
 KERNELS(__global__ void median(int n, int width, GLOBAL const float *in, GLOBAL float *out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

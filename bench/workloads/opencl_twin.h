@@ -66,11 +66,13 @@ template <class T> struct Buffer {
     write(host);
   }
   void write(const std::vector<T> &host) {
-    REQUIRE_OK(clEnqueueWriteBuffer(opencl().queue, device, CL_TRUE, 0, count * sizeof(T), host.data(), 0, nullptr, nullptr));
+    REQUIRE_OK(
+        clEnqueueWriteBuffer(opencl().queue, device, CL_TRUE, 0, count * sizeof(T), host.data(), 0, nullptr, nullptr));
   }
   std::vector<T> read() const {
     std::vector<T> host(count);
-    REQUIRE_OK(clEnqueueReadBuffer(opencl().queue, device, CL_TRUE, 0, count * sizeof(T), host.data(), 0, nullptr, nullptr));
+    REQUIRE_OK(
+        clEnqueueReadBuffer(opencl().queue, device, CL_TRUE, 0, count * sizeof(T), host.data(), 0, nullptr, nullptr));
     return host;
   }
 };

@@ -1,6 +1,6 @@
 // 2 x 2 max pooling with a flat index taken apart by division, as frameworks write it. SIZE planes of 56 x 56.
-#include <algorithm>
 #include "workload.h"
+#include <algorithm>
 
 KERNELS(__global__ void pool(int total, int width, int height, GLOBAL const float *in, GLOBAL float *out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,6 +1,6 @@
 // Binary search: every read depends on the one before. SIZE queries into 65,536 keys.
-#include <algorithm>
 #include "workload.h"
+#include <algorithm>
 
 KERNELS(__global__ void search(int n, int count, GLOBAL const unsigned *keys, GLOBAL const unsigned *queries, GLOBAL int *out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x, low = 0, high = count;

@@ -21,7 +21,9 @@ int main(int argc, char **argv) {
   auto values = random_doubles(columns.size()), x = random_doubles(n);
   Buffer<int> dfirst(first), dcolumns(columns);
   Buffer<double> dvalues(values), dx(x), y(std::vector<double>(n, NAN));
-  run.time([&] { LAUNCH(spmv, (n + 127) / 128, 128, n, dfirst.device, dcolumns.device, dvalues.device, dx.device, y.device); });
+  run.time([&] {
+    LAUNCH(spmv, (n + 127) / 128, 128, n, dfirst.device, dcolumns.device, dvalues.device, dx.device, y.device);
+  });
   auto got = y.read();
   size_t wrong = 0;
   for (int row = 0; row < n; row++) {

@@ -16,7 +16,8 @@ int main(int argc, char **argv) {
   size_t wrong = 0;
   for (int sample = 0; sample < 8192; sample++) {
     int i = random_u32() % n;
-    double want = std::exp(-0.1 * x[i]) * std::sin(3 * x[i]) + std::log(1 + x[i]) * std::cos(x[i]) / std::sqrt(2 + x[i]);
+    double want =
+        std::exp(-0.1 * x[i]) * std::sin(3 * x[i]) + std::log(1 + x[i]) * std::cos(x[i]) / std::sqrt(2 + x[i]);
     wrong += !close_to(got[i], want, 1e-13);
   }
   return run.report("waves", wrong);

@@ -7,13 +7,13 @@
 #include <cstdlib>
 #include <vector>
 
-#define REQUIRE_OK(call)                                                       \
-  do {                                                                         \
-    int status_ = (int)(call);                                                 \
-    if (status_ != 0) {                                                        \
-      fprintf(stderr, "%s:%d: error %d\n", __FILE__, __LINE__, status_);       \
-      exit(2);                                                                 \
-    }                                                                          \
+#define REQUIRE_OK(call)                                                                                               \
+  do {                                                                                                                 \
+    int status_ = (int)(call);                                                                                         \
+    if (status_ != 0) {                                                                                                \
+      fprintf(stderr, "%s:%d: error %d\n", __FILE__, __LINE__, status_);                                               \
+      exit(2);                                                                                                         \
+    }                                                                                                                  \
   } while (0)
 
 #ifdef OPENCL

@@ -20,6 +20,7 @@ void *heap_allocate(size_t size);
 
 #define NEW(arena, Type, count) ((Type *)arena_allocate(arena, sizeof(Type) * (size_t)(count), alignof(Type)))
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+// These evaluate an argument twice.
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 

@@ -27,7 +27,9 @@ static bool list_unsupported(Inspection *inspection, PtxModule *module, IrSymbol
     EACH (block, open.items[f]->function->blocks)
       EACH (instruction, block->code) {
         bool calls = instruction->op == OP_CALL && instruction->symbol->defined;
-        const char *text = calls ? instruction->symbol->name : instruction->op == OP_UNSUPPORTED ? instruction->text : NULL;
+        const char *text = calls                               ? instruction->symbol->name
+                           : instruction->op == OP_UNSUPPORTED ? instruction->text
+                                                               : NULL;
         if (!text || map_find(&seen, text, strlen(text))) continue;
         map_add(&seen, scratch, text, strlen(text), kernel);
         if (calls) PUSH(scratch, open, instruction->symbol);
@@ -44,8 +46,10 @@ static void inspect_kernel(Inspection *inspection, PtxModule *module, IrSymbol *
   printf("  kernel %s", demangle(&scratch, kernel->name));
   const IrProgram *program = ptx_link(&scratch, module, kernel, true, &error);
   if (program)
-    printf(": %u parameter bytes, %u shared, %u local\n", program->kernel->parameter_size, program->shared_size, program->local_size);
-  else if (puts(": cannot run") >= 0 && (!list_unsupported(inspection, module, kernel, &scratch) || error.kind != ERROR_UNSUPPORTED))
+    printf(": %u parameter bytes, %u shared, %u local\n", program->kernel->parameter_size, program->shared_size,
+           program->local_size);
+  else if (puts(": cannot run") >= 0 &&
+           (!list_unsupported(inspection, module, kernel, &scratch) || error.kind != ERROR_UNSUPPORTED))
     report(inspection, "    ", error.message);
   arena_free(&scratch);
 }
@@ -55,8 +59,8 @@ static void inspect_ptx(Inspection *inspection, const char *text) {
   Error error;
   inspection->ptx_count++;
   if (ptx_open(&module, text, &error)) {
-    printf("PTX %u.%u for sm_%u%.1s%s\n", module.version / 10, module.version % 10, module.target.number, &module.target.suffix,
-           module.debug ? ", built with -G" : "");
+    printf("PTX %u.%u for sm_%u%.1s%s\n", module.version / 10, module.version % 10, module.target.number,
+           &module.target.suffix, module.debug ? ", built with -G" : "");
     EACH (kernel, module.kernels) inspect_kernel(inspection, &module, *kernel);
   } else report(inspection, "", error.message);
   ptx_close(&module);

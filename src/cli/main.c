@@ -17,7 +17,9 @@ int cli_fail(const Error *error) {
   return EXIT_HEDDLE;
 }
 
-static bool asks_for_help(const char *word) { return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"); }
+static bool asks_for_help(const char *word) {
+  return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
 
 static int print_help(void) {
   puts("Heddle runs CUDA programs with no GPU.\n");

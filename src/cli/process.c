@@ -18,7 +18,8 @@ static int wait_forwarding(pid_t child, const sigset_t *signals) {
   while (waitpid(child, &status, WNOHANG) != child) {
     siginfo_t signal;
     // What the terminal sends goes to the whole group, so the program has it already.
-    if (sigwaitinfo(signals, &signal) > 0 && signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) kill(child, signal.si_signo);
+    if (sigwaitinfo(signals, &signal) > 0 && signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL)
+      kill(child, signal.si_signo);
   }
   return status;
 }

@@ -78,7 +78,8 @@ static const struct {
 };
 
 void run_print_options(void) {
-  for (size_t o = 0; o < COUNT(options); o++) printf("  %-9s %-15s  %s\n", options[o].name, options[o].value, options[o].help);
+  for (size_t o = 0; o < COUNT(options); o++)
+    printf("  %-9s %-15s  %s\n", options[o].name, options[o].value, options[o].help);
 }
 
 // Returns the program's arguments, or NULL.
@@ -88,7 +89,8 @@ static char **read_options(Run *run, char **words, Error *error) {
     size_t length = strcspn(word, "="), o = 0;
     while (o < COUNT(options) && (strncmp(word, options[o].name, length) != 0 || options[o].name[length])) o++;
     const char *value = word[length] ? word + length + 1 : *words && strcmp(*words, "--") != 0 ? *words++ : NULL;
-    if (o == COUNT(options)) error_set(error, ERROR_INPUT, "there is no option %.*s; `heddle --help` lists them", (int)length, word);
+    if (o == COUNT(options))
+      error_set(error, ERROR_INPUT, "there is no option %.*s; `heddle --help` lists them", (int)length, word);
     else if (!value) error_set(error, ERROR_INPUT, "%s needs %s", word, options[o].value);
     else if (options[o].apply(run, value, error)) continue;
     else error_prefix(error, "%s: ", options[o].name);
@@ -101,7 +103,9 @@ static char **read_options(Run *run, char **words, Error *error) {
 
 static void add_to_variable(Arena *arena, const char *name, const char *before, const char *after) {
   const char *old = getenv(name) ? getenv(name) : "";
-  setenv(name, arena_format(arena, "%s%s%s%s%s", before, *before && *old ? ":" : "", old, *after && *old ? ":" : "", after), true);
+  setenv(name,
+         arena_format(arena, "%s%s%s%s%s", before, *before && *old ? ":" : "", old, *after && *old ? ":" : "", after),
+         true);
 }
 
 // LD_LIBRARY_PATH would lose to a program's RPATH, so the libraries are preloaded under their real names.
@@ -109,7 +113,8 @@ static bool preload(Arena *arena, Error *error) {
   static const char *const libraries[] = {HEDDLE_RUNTIME_LIBRARY, "libcuda.so.1"};
   const char *directory = file_installed(arena, "lib/heddle");
   // LD_PRELOAD cannot quote, so such a directory is reached through a descriptor.
-  if (strpbrk(directory, " :$")) directory = arena_format(arena, "/proc/%d/fd/%d", getpid(), open(directory, O_PATH | O_CLOEXEC));
+  if (strpbrk(directory, " :$"))
+    directory = arena_format(arena, "/proc/%d/fd/%d", getpid(), open(directory, O_PATH | O_CLOEXEC));
   for (size_t l = 0; l < COUNT(libraries); l++) {
     const char *path = arena_format(arena, "%s/%s", directory, libraries[l]);
     if (access(path, R_OK) != 0) return error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));

@@ -92,7 +92,8 @@ static struct CUstream_st *implicit_stream(struct CUstream_st **slot, bool legac
   if (stream) return stream;
   pthread_rwlock_wrlock(&runtime.lock);
   stream = *slot ? *slot : NEW(&runtime.arena, struct CUstream_st, 1);
-  if (!*slot) *stream = (struct CUstream_st){{this_thread.device, !legacy, legacy}, STREAM_MAGIC, .id = ++runtime.stream_ids};
+  if (!*slot)
+    *stream = (struct CUstream_st){{this_thread.device, !legacy, legacy}, STREAM_MAGIC, .id = ++runtime.stream_ids};
   __atomic_store_n(slot, stream, __ATOMIC_RELEASE);
   pthread_rwlock_unlock(&runtime.lock);
   return stream;

@@ -104,11 +104,12 @@ typedef struct {
   const void *pointer;
   size_t pitch;
 } Plane;
-cudaError_t api_copy(struct CUstream_st *stream, Plane to, Plane from, size_t width, size_t height, enum cudaMemcpyKind kind,
-                     bool waits);
-cudaError_t api_copy_symbol(struct CUstream_st *stream, const void *symbol, size_t offset, const void *other, size_t size,
-                            enum cudaMemcpyKind kind, bool to_symbol, bool waits);
+cudaError_t api_copy(struct CUstream_st *stream, Plane to, Plane from, size_t width, size_t height,
+                     enum cudaMemcpyKind kind, bool waits);
+cudaError_t api_copy_symbol(struct CUstream_st *stream, const void *symbol, size_t offset, const void *other,
+                            size_t size, enum cudaMemcpyKind kind, bool to_symbol, bool waits);
 cudaError_t api_fill(struct CUstream_st *stream, Plane to, int value, size_t width, size_t height, bool waits);
 
 // kernel.c
-cudaError_t api_launch(struct CUstream_st *stream, const void *function, dim3 grid, dim3 block, void **arguments, size_t shared);
+cudaError_t api_launch(struct CUstream_st *stream, const void *function, dim3 grid, dim3 block, void **arguments,
+                       size_t shared);

@@ -86,7 +86,8 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
 }
 
 cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit) {
-  static const size_t defaults[LIMIT_COUNT] = {[cudaLimitPrintfFifoSize] = 1 << 20, [cudaLimitMallocHeapSize] = 8 << 20,
+  static const size_t defaults[LIMIT_COUNT] = {[cudaLimitPrintfFifoSize] = 1 << 20,
+                                               [cudaLimitMallocHeapSize] = 8 << 20,
                                                [cudaLimitDevRuntimePendingLaunchCount] = 2048,
                                                [cudaLimitMaxL2FetchGranularity] = 64};
   REQUIRE((unsigned)limit < LIMIT_COUNT, cudaErrorUnsupportedLimit);

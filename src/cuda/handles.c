@@ -18,13 +18,20 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
   TRY(api_enter());
   REQUIRE_VALUE(stream && flags <= cudaStreamNonBlocking);
   *stream = heap_allocate(sizeof **stream);
-  **stream = (struct CUstream_st){{this_thread.device, flags != cudaStreamNonBlocking}, STREAM_MAGIC, flags,
-                                  GREATER(LESSER(priority, 0), GREATEST_PRIORITY), ++runtime.stream_ids};
+  **stream = (struct CUstream_st){{this_thread.device, flags != cudaStreamNonBlocking},
+                                  STREAM_MAGIC,
+                                  flags,
+                                  GREATER(LESSER(priority, 0), GREATEST_PRIORITY),
+                                  ++runtime.stream_ids};
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) { return cudaStreamCreateWithPriority(stream, flags, 0); }
-cudaError_t cudaStreamCreate(cudaStream_t *stream) { return cudaStreamCreateWithPriority(stream, cudaStreamDefault, 0); }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
+}
+cudaError_t cudaStreamCreate(cudaStream_t *stream) {
+  return cudaStreamCreateWithPriority(stream, cudaStreamDefault, 0);
+}
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   ENTER_STREAM(stream);

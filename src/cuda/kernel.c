@@ -1,13 +1,15 @@
 // Launching, configuring and asking about kernels.
 #include "cuda/api.h"
 
-cudaError_t api_launch(struct CUstream_st *stream, const void *function, dim3 grid, dim3 block, void **arguments, size_t shared) {
+cudaError_t api_launch(struct CUstream_st *stream, const void *function, dim3 grid, dim3 block, void **arguments,
+                       size_t shared) {
   Kernel *kernel;
   TRY(api_kernel(function, &kernel));
   LaunchShape shape = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared};
   ShapeVerdict verdict = launch_check(kernel, &shape);
   REQUIRE(verdict != SHAPE_IMPOSSIBLE, cudaErrorInvalidConfiguration);
-  REQUIRE_VALUE(verdict == SHAPE_VALID && (arguments || !((const IrProgram *)kernel->program)->kernel->parameters.count));
+  REQUIRE_VALUE(verdict == SHAPE_VALID &&
+                (arguments || !((const IrProgram *)kernel->program)->kernel->parameters.count));
   REQUIRE(stream->stream.device == this_thread.device, cudaErrorInvalidResourceHandle);
   return api_result(api_error_for(launch_submit(MACHINE, kernel, &shape, arguments, &stream->stream)));
 }
@@ -27,7 +29,8 @@ static uint32_t most_threads(const IrFunction *function) {
 static uint32_t register_count(const IrProgram *program) {
   enum { FEWEST = 16, MOST = 255, PER_BLOCK = 65536, GRANULE = 8 };
   uint32_t allowed = PER_BLOCK / (uint32_t)align_up(most_threads(program->kernel), WARP_SIZE) / GRANULE * GRANULE;
-  return LESSER(GREATER(program->register_bytes / (uint32_t)sizeof(u32x32), (uint32_t)FEWEST), LESSER(allowed, (uint32_t)MOST));
+  return LESSER(GREATER(program->register_bytes / (uint32_t)sizeof(u32x32), (uint32_t)FEWEST),
+                LESSER(allowed, (uint32_t)MOST));
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function) {
@@ -43,7 +46,8 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
       .maxDynamicSharedSizeBytes = (int)launch_dynamic_shared_limit(kernel),
       .preferredShmemCarveout = cudaSharedmemCarveoutDefault,
   };
-  EACH (symbol, kernel->module->ptx->variables) attributes->constSizeBytes += (*symbol)->kind == SYMBOL_CONSTANT ? (*symbol)->size : 0;
+  EACH (symbol, kernel->module->ptx->variables)
+    attributes->constSizeBytes += (*symbol)->kind == SYMBOL_CONSTANT ? (*symbol)->size : 0;
   return cudaSuccess;
 }
 
@@ -82,20 +86,24 @@ cudaError_t cudaFuncGetParamInfo(const void *function, size_t index, size_t *off
   return cudaSuccess;
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *function, int threads, size_t shared,
-                                                                   unsigned flags) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *function, int threads,
+                                                                   size_t shared, unsigned flags) {
   enum { WARP_GRANULE = 256, PARTITIONS = 4 };
   ENTER_KERNEL(function);
   REQUIRE_VALUE(blocks && threads > 0 && flags <= cudaOccupancyDisableCachingOverride);
   *blocks = 0;
-  if ((uint32_t)threads > most_threads(program->kernel) || shared > launch_dynamic_shared_limit(kernel)) return cudaSuccess;
+  if ((uint32_t)threads > most_threads(program->kernel) || shared > launch_dynamic_shared_limit(kernel))
+    return cudaSuccess;
   const Gpu *gpu = &MACHINE->gpu;
-  uint64_t warps = gpu->registers_per_sm / PARTITIONS / align_up((uint64_t)register_count(program) * WARP_SIZE, WARP_GRANULE) * PARTITIONS;
+  uint64_t warps = gpu->registers_per_sm / PARTITIONS /
+                   align_up((uint64_t)register_count(program) * WARP_SIZE, WARP_GRANULE) * PARTITIONS;
   uint64_t by_registers = GREATER(warps * WARP_SIZE / align_up((uint32_t)threads, WARP_SIZE), 1U);
   *blocks = (int)LESSER(by_registers, launch_resident_blocks(gpu, kernel, (uint32_t)threads, shared));
   return cudaSuccess;
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function, int threads, size_t shared) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared, cudaOccupancyDefault);
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function, int threads,
+                                                          size_t shared) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared,
+                                                                cudaOccupancyDefault);
 }

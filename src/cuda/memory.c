@@ -19,7 +19,8 @@ static cudaError_t release(const void *pointer, unsigned kinds, cudaError_t othe
   if (!pointer) return cudaSuccess;
   Allocation found;
   REQUIRE(memory_find(&MACHINE->memory, (uintptr_t)pointer, &found) && found.address == (uintptr_t)pointer &&
-              kinds >> found.kind & 1 && !found.variable, otherwise);
+              kinds >> found.kind & 1 && !found.variable,
+          otherwise);
   machine_free(MACHINE, found.address);
   return api_synchronized(this_thread.device);
 }
@@ -44,18 +45,22 @@ cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t 
   return cudaMalloc(pointer, __builtin_mul_overflow(*pitch, height, &size) ? SIZE_MAX : size);
 }
 
-cudaError_t cudaFree(void *pointer) { return release(pointer, 1 << MEMORY_DEVICE | 1 << MEMORY_MANAGED, cudaErrorInvalidValue); }
+cudaError_t cudaFree(void *pointer) {
+  return release(pointer, 1 << MEMORY_DEVICE | 1 << MEMORY_MANAGED, cudaErrorInvalidValue);
+}
 cudaError_t cudaFreeHost(void *pointer) { return release(pointer, 1 << MEMORY_PINNED, cudaErrorInvalidValue); }
 
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags) {
   TRY(api_enter());
   uint64_t address = (uintptr_t)pointer;
   REQUIRE_VALUE(pointer && size && address + size > address && !memory_is_name(&MACHINE->memory, address));
-  REQUIRE_VALUE(flags <= (cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly));
+  REQUIRE_VALUE(flags <= (cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory |
+                          cudaHostRegisterReadOnly));
   bool read_only = flags & cudaHostRegisterReadOnly;
   REQUIRE_VALUE(memory_pin(pointer, size, read_only));
   Allocation allocation = {address, size, pointer, MEMORY_REGISTERED, this_thread.device, flags};
-  return api_result(memory_allocate(&MACHINE->memory, &allocation, read_only) ? cudaSuccess : cudaErrorHostMemoryAlreadyRegistered);
+  return api_result(memory_allocate(&MACHINE->memory, &allocation, read_only) ? cudaSuccess
+                                                                              : cudaErrorHostMemoryAlreadyRegistered);
 }
 
 cudaError_t cudaHostUnregister(void *pointer) {
@@ -85,14 +90,17 @@ cudaError_t cudaHostGetFlags(unsigned *flags, void *pointer) {
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *pointer) {
-  static const enum cudaMemoryType types[] = {[MEMORY_DEVICE] = cudaMemoryTypeDevice, [MEMORY_MANAGED] = cudaMemoryTypeManaged,
-                                              [MEMORY_PINNED] = cudaMemoryTypeHost, [MEMORY_REGISTERED] = cudaMemoryTypeHost};
+  static const enum cudaMemoryType types[] = {[MEMORY_DEVICE] = cudaMemoryTypeDevice,
+                                              [MEMORY_MANAGED] = cudaMemoryTypeManaged,
+                                              [MEMORY_PINNED] = cudaMemoryTypeHost,
+                                              [MEMORY_REGISTERED] = cudaMemoryTypeHost};
   TRY(api_start());
   REQUIRE_VALUE(attributes);
   Allocation found;
   void *same = (void *)pointer;
   if (memory_find(&MACHINE->memory, (uintptr_t)pointer, &found))
-    *attributes = (struct cudaPointerAttributes){types[found.kind], (int)found.device, same, found.kind == MEMORY_DEVICE ? NULL : same};
+    *attributes = (struct cudaPointerAttributes){types[found.kind], (int)found.device, same,
+                                                 found.kind == MEMORY_DEVICE ? NULL : same};
   else *attributes = (struct cudaPointerAttributes){cudaMemoryTypeUnregistered, cudaInvalidDeviceId, NULL, same};
   return cudaSuccess;
 }

@@ -8,8 +8,7 @@ typedef struct {
   int clock, memory_clock, single_to_double, overlap;
 } Properties;
 
-#define FIELD(attribute, field)                                                                                        \
-  { cudaDevAttr##attribute, offsetof(Properties, field), sizeof(((Properties *)0)->field) }
+#define FIELD(attribute, field) {cudaDevAttr##attribute, offsetof(Properties, field), sizeof(((Properties *)0)->field)}
 #define LISTED(attribute, field) FIELD(attribute, listed.field)
 static const struct {
   enum cudaDeviceAttr attribute;
@@ -65,53 +64,52 @@ static const struct {
 
 static Properties describe(int device) {
   const Gpu *gpu = &MACHINE->gpu;
-  Properties all = {
-      {
-          .uuid = {{'h', 'e', 'd', 'd', 'l', 'e', [15] = (char)device}},
-          .totalGlobalMem = gpu->memory_size,
-          .sharedMemPerBlock = LAUNCH_DEFAULT_SHARED,
-          .regsPerBlock = (int)LESSER(gpu->registers_per_sm, 65536U),
-          .warpSize = WARP_SIZE,
-          .memPitch = INT32_MAX,
-          .maxThreadsPerBlock = BLOCK_MOST_THREADS,
-          .maxThreadsDim = {BLOCK_MOST_THREADS, BLOCK_MOST_THREADS, LAUNCH_LARGEST_BLOCK_Z},
-          .maxGridSize = {INT32_MAX, LAUNCH_LARGEST_GRID_YZ, LAUNCH_LARGEST_GRID_YZ},
-          .totalConstMem = 65536,
-          .major = (int)gpu->compute_capability / 10,
-          .minor = (int)gpu->compute_capability % 10,
-          .textureAlignment = 512,
-          .texturePitchAlignment = 32,
-          .surfaceAlignment = 512,
-          .multiProcessorCount = (int)gpu->sm_count,
-          .canMapHostMemory = true,
-          .concurrentKernels = true,
-          .pciBusID = device + 1,
-          .asyncEngineCount = 2,
-          .unifiedAddressing = true,
-          .memoryBusWidth = (int)gpu->memory_bus,
-          .l2CacheSize = (int)gpu->l2_size,
-          .maxThreadsPerMultiProcessor = (int)gpu->threads_per_sm,
-          .streamPrioritiesSupported = true,
-          .globalL1CacheSupported = true,
-          .localL1CacheSupported = true,
-          .sharedMemPerMultiprocessor = gpu->shared_per_sm,
-          .regsPerMultiprocessor = (int)gpu->registers_per_sm,
-          .managedMemory = true,
-          .concurrentManagedAccess = true,
-          .computePreemptionSupported = true,
-          .canUseHostPointerForRegisteredMem = true,
-          .sharedMemPerBlockOptin = gpu->shared_per_block,
-          .maxBlocksPerMultiProcessor = (int)gpu->blocks_per_sm,
-          .reservedSharedMemPerBlock = gpu->shared_reserved,
-          .hostRegisterSupported = true,
-          .hostRegisterReadOnlySupported = true,
-          .deviceNumaId = -1,
-          .hostNumaId = -1,
-      },
-      (int)gpu->clock,
-      (int)gpu->memory_clock,
-      (int)gpu->single_to_double_ratio,
-      true};
+  Properties all = {{
+                        .uuid = {{'h', 'e', 'd', 'd', 'l', 'e', [15] = (char)device}},
+                        .totalGlobalMem = gpu->memory_size,
+                        .sharedMemPerBlock = LAUNCH_DEFAULT_SHARED,
+                        .regsPerBlock = (int)LESSER(gpu->registers_per_sm, 65536U),
+                        .warpSize = WARP_SIZE,
+                        .memPitch = INT32_MAX,
+                        .maxThreadsPerBlock = BLOCK_MOST_THREADS,
+                        .maxThreadsDim = {BLOCK_MOST_THREADS, BLOCK_MOST_THREADS, LAUNCH_LARGEST_BLOCK_Z},
+                        .maxGridSize = {INT32_MAX, LAUNCH_LARGEST_GRID_YZ, LAUNCH_LARGEST_GRID_YZ},
+                        .totalConstMem = 65536,
+                        .major = (int)gpu->compute_capability / 10,
+                        .minor = (int)gpu->compute_capability % 10,
+                        .textureAlignment = 512,
+                        .texturePitchAlignment = 32,
+                        .surfaceAlignment = 512,
+                        .multiProcessorCount = (int)gpu->sm_count,
+                        .canMapHostMemory = true,
+                        .concurrentKernels = true,
+                        .pciBusID = device + 1,
+                        .asyncEngineCount = 2,
+                        .unifiedAddressing = true,
+                        .memoryBusWidth = (int)gpu->memory_bus,
+                        .l2CacheSize = (int)gpu->l2_size,
+                        .maxThreadsPerMultiProcessor = (int)gpu->threads_per_sm,
+                        .streamPrioritiesSupported = true,
+                        .globalL1CacheSupported = true,
+                        .localL1CacheSupported = true,
+                        .sharedMemPerMultiprocessor = gpu->shared_per_sm,
+                        .regsPerMultiprocessor = (int)gpu->registers_per_sm,
+                        .managedMemory = true,
+                        .concurrentManagedAccess = true,
+                        .computePreemptionSupported = true,
+                        .canUseHostPointerForRegisteredMem = true,
+                        .sharedMemPerBlockOptin = gpu->shared_per_block,
+                        .maxBlocksPerMultiProcessor = (int)gpu->blocks_per_sm,
+                        .reservedSharedMemPerBlock = gpu->shared_reserved,
+                        .hostRegisterSupported = true,
+                        .hostRegisterReadOnlySupported = true,
+                        .deviceNumaId = -1,
+                        .hostNumaId = -1,
+                    },
+                    (int)gpu->clock,
+                    (int)gpu->memory_clock,
+                    (int)gpu->single_to_double_ratio,
+                    true};
   memcpy(all.listed.name, gpu->product, sizeof gpu->product);
   return all;
 }
@@ -131,6 +129,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
   Properties all = describe(device);
   *value = 0;
   for (size_t a = 0; a < COUNT(attributes); a++)
-    if (attributes[a].attribute == attribute) *value = (int)isa_read((const char *)&all + attributes[a].offset, (uint32_t)attributes[a].size);
+    if (attributes[a].attribute == attribute)
+      *value = (int)isa_read((const char *)&all + attributes[a].offset, (uint32_t)attributes[a].size);
   return cudaSuccess;
 }

@@ -80,7 +80,8 @@ EXPORT void __cudaRegisterFatBinaryEnd(Handle *handle) {}
 // What was loaded from the module stays, since its kernels may still be running.
 EXPORT void __cudaUnregisterFatBinary(Handle *handle) { handle->module.has_kernels = false; }
 
-EXPORT void __cudaRegisterFunction(Handle *handle, const void *function, const char *device_function, const char *name) {
+EXPORT void __cudaRegisterFunction(Handle *handle, const void *function, const char *device_function,
+                                   const char *name) {
   pthread_rwlock_wrlock(&runtime.lock);
   Kernel *kernel = NEW(&runtime.arena, Kernel, 1);
   kernel->module = &handle->module;
@@ -99,14 +100,16 @@ EXPORT void __cudaRegisterVar(Handle *handle, const void *variable, const char *
 // Host code reaches a managed variable through `*pointer`, and calls __cudaInitModule before it first does.
 EXPORT void __cudaRegisterManagedVar(Handle *handle, void **pointer, const char *device_address, const char *name) {
   pthread_rwlock_wrlock(&runtime.lock);
-  handle->managed = enter(&runtime.variables, (Registered){(void *)pointer, &handle->module, NULL, name, handle->managed});
+  handle->managed =
+      enter(&runtime.variables, (Registered){(void *)pointer, &handle->module, NULL, name, handle->managed});
   pthread_rwlock_unlock(&runtime.lock);
 }
 
 EXPORT char __cudaInitModule(Handle *handle) {
   for (const Registered *managed = handle->managed; managed; managed = managed->next_managed) {
     uint64_t address, size;
-    if (api_start() || module_variable(MACHINE, managed->module, managed->name, 0, &address, &size) || !size) return false;
+    if (api_start() || module_variable(MACHINE, managed->module, managed->name, 0, &address, &size) || !size)
+      return false;
     *(void **)managed->key = (void *)address;
     pthread_rwlock_wrlock(&runtime.lock);
     enter(&runtime.variables, (Registered){(void *)address, managed->module, .name = managed->name});
@@ -116,7 +119,8 @@ EXPORT char __cudaInitModule(Handle *handle) {
 }
 
 EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
-  if (configuration_count == DEEPEST_CONFIGURATION) return api_refuse("nesting launches more than 64 deep in their arguments");
+  if (configuration_count == DEEPEST_CONFIGURATION)
+    return api_refuse("nesting launches more than 64 deep in their arguments");
   configurations[configuration_count++] = (Configuration){grid, block, shared, stream};
   return 0;
 }

@@ -15,13 +15,14 @@ cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t fro
   return api_copy(own, (Plane){to, to_pitch}, (Plane){from, from_pitch}, width, height, kind, true);
 }
 
-cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
-                              enum cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                              size_t height, enum cudaMemcpyKind kind, cudaStream_t stream) {
   ENTER_STREAM(stream);
   return api_copy(own, (Plane){to, to_pitch}, (Plane){from, from_pitch}, width, height, kind, false);
 }
 
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, enum cudaMemcpyKind kind) {
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
+                               enum cudaMemcpyKind kind) {
   ENTER_STREAM(NULL);
   return api_copy_symbol(own, symbol, offset, from, size, kind, true, true);
 }
@@ -31,14 +32,14 @@ cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t size, size
   return api_copy_symbol(own, symbol, offset, to, size, kind, false, true);
 }
 
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size, size_t offset, enum cudaMemcpyKind kind,
-                                    cudaStream_t stream) {
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size, size_t offset,
+                                    enum cudaMemcpyKind kind, cudaStream_t stream) {
   ENTER_STREAM(stream);
   return api_copy_symbol(own, symbol, offset, from, size, kind, true, false);
 }
 
-cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset, enum cudaMemcpyKind kind,
-                                      cudaStream_t stream) {
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,
+                                      enum cudaMemcpyKind kind, cudaStream_t stream) {
   ENTER_STREAM(stream);
   return api_copy_symbol(own, symbol, offset, to, size, kind, false, false);
 }

@@ -26,7 +26,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   ENTER_STREAM(stream);
-  return queue_is_clear(QUEUE, &own->stream, own->stream.legacy) ? api_synchronized(own->stream.device) : cudaErrorNotReady;
+  return queue_is_clear(QUEUE, &own->stream, own->stream.legacy) ? api_synchronized(own->stream.device)
+                                                                 : cudaErrorNotReady;
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {

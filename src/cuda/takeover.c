@@ -70,8 +70,12 @@ static const struct link_map *object_at(const void *address) {
   return object;
 }
 
-static const char *path_of(const struct link_map *object) { return *object->l_name ? object->l_name : "/proc/self/exe"; }
-static const char *name_of(const struct link_map *object) { return *object->l_name ? object->l_name : program_invocation_name; }
+static const char *path_of(const struct link_map *object) {
+  return *object->l_name ? object->l_name : "/proc/self/exe";
+}
+static const char *name_of(const struct link_map *object) {
+  return *object->l_name ? object->l_name : program_invocation_name;
+}
 
 static void take_over(const struct link_map *object) {
   Binary binary;
@@ -109,9 +113,11 @@ int heddle_refuse_driver(const char *name, const void *caller) {
   const struct link_map *object = object_at(caller);
   Binary binary;
   Error error;
-  bool opened = object && binary_open(&binary, path_of(object), &error), hidden = opened && binary_hides_runtime(&binary);
+  bool opened = object && binary_open(&binary, path_of(object), &error),
+       hidden = opened && binary_hides_runtime(&binary);
   if (opened) binary_close(&binary);
-  if (!hidden) error_set(&error, ERROR_UNSUPPORTED, "%s is not supported, nor is the rest of the CUDA driver API", name);
+  if (!hidden)
+    error_set(&error, ERROR_UNSUPPORTED, "%s is not supported, nor is the rest of the CUDA driver API", name);
   else error_set(&error, ERROR_UNSUPPORTED, "%s " BINARY_STRIPPED, name_of(object));
   if (!atomic_exchange(&said, true)) api_fail(&error);
   return DRIVER_NOT_SUPPORTED;

@@ -22,11 +22,16 @@ void job_destroy(Job *job) {
   free(job);
 }
 
+static uint64_t unclaimed(const Operation *operation) {
+  uint64_t claimed = operation->claimed; // it can pass the end
+  return operation->pieces - LESSER(claimed, operation->pieces);
+}
+
 // Asks the JIT whether it has code yet. The block in hand stays with the interpreter.
 static void offer(Job *job, uint64_t now) {
   KernelRun *run = job->run;
-  uint64_t spent = now - job->last_offer, claimed = LESSER(run->operation.claimed, run->operation.pieces);
-  double left = (double)(run->operation.pieces - claimed + job->end - job->next_block);
+  uint64_t spent = now - job->last_offer;
+  double left = (double)(unclaimed(&run->operation) + job->end - job->next_block);
   double remaining = left * (double)spent / (double)GREATER(job->blocks_since, 1U);
   job->binding = jit_offer(run->kernel->jit, &run->launch, spent + atomic_exchange(&run->kernel->unreported, 0),
                            (uint64_t)LESSER(remaining, 1e18));
@@ -76,8 +81,10 @@ static JobState end_job(Job *job) {
 static bool claim(Job *job) {
   Operation *operation = &job->run->operation;
   const Launch *launch = &job->run->launch;
-  uint64_t left = operation->pieces - LESSER(operation->claimed, operation->pieces);
-  uint64_t count = launch->program->polls ? 1 : LESSER(left / (8 * job->run->machine->settings.threads) + 1, (uint64_t)LARGEST_CLAIM);
+  uint64_t left = unclaimed(operation);
+  uint64_t count = launch->program->polls
+                       ? 1
+                       : LESSER(left / (8 * job->run->machine->settings.threads) + 1, (uint64_t)LARGEST_CLAIM);
   if (!left) return false;
   job->next_block = atomic_fetch_add(&operation->claimed, count);
   job->end = GREATER(job->next_block, LESSER(job->next_block + count, operation->pieces));
@@ -92,13 +99,15 @@ static bool claim(Job *job) {
 static void start_block(Job *job) {
   Block *block = &job->block;
   block_start(block, job->index);
-  for (int axis = 0; axis < 3 && ++job->index[axis] == block->specials[SPECIAL_BLOCKS_X + axis]; axis++) job->index[axis] = 0;
+  for (int axis = 0; axis < 3 && ++job->index[axis] == block->specials[SPECIAL_BLOCKS_X + axis]; axis++)
+    job->index[axis] = 0;
   job->next_block++;
   job->in_block = true;
   job->turn = block->live;
   job->compiled = job->binding ? block->live : 0;
   if (job->binding) jit_start(job->jit);
-  else EACH_BIT (warp, block->live) interp_start(block, warp);
+  else
+    EACH_BIT (warp, block->live) interp_start(block, warp);
   job->compiled_blocks += job->binding != NULL;
   job->blocks_since++;
 }

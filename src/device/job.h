@@ -7,12 +7,12 @@ typedef struct Job {
   struct Job *next;
   KernelRun *run;
   JitRun *jit;
-  JitBinding *binding;       // NULL while the interpreter runs
-  uint64_t next_block, end;  // the blocks that it has claimed
-  uint32_t index[3];         // of the next block
+  JitBinding *binding;      // NULL while the interpreter runs
+  uint64_t next_block, end; // the blocks that it has claimed
+  uint32_t index[3];        // of the next block
   bool in_block;
-  Mask compiled, turn;       // warps in compiled code, and those yet to run in this sweep
-  uint64_t last_offer;       // when the JIT was last asked
+  Mask compiled, turn; // warps in compiled code, and those yet to run in this sweep
+  uint64_t last_offer; // when the JIT was last asked
   uint64_t blocks_since, compiled_blocks;
 } Job;
 

@@ -26,9 +26,11 @@ static ShapeVerdict judge(const Kernel *kernel, const LaunchShape *shape, Error 
   ShapeVerdict verdict = SHAPE_IMPOSSIBLE;
   if (threads == 0 || !grid[0] || !grid[1] || !grid[2]) error_set(error, ERROR_INPUT, "no dimension may be 0");
   else if (threads > BLOCK_MOST_THREADS || block[2] > LAUNCH_LARGEST_BLOCK_Z)
-    error_set(error, ERROR_INPUT, "a block has at most %d threads, and %d in z", BLOCK_MOST_THREADS, LAUNCH_LARGEST_BLOCK_Z);
+    error_set(error, ERROR_INPUT, "a block has at most %d threads, and %d in z", BLOCK_MOST_THREADS,
+              LAUNCH_LARGEST_BLOCK_Z);
   else if (grid[0] > INT32_MAX || grid[1] > LAUNCH_LARGEST_GRID_YZ || grid[2] > LAUNCH_LARGEST_GRID_YZ)
-    error_set(error, ERROR_INPUT, "a grid has at most %d blocks in x, and %d in y and z", INT32_MAX, LAUNCH_LARGEST_GRID_YZ);
+    error_set(error, ERROR_INPUT, "a grid has at most %d blocks in x, and %d in y and z", INT32_MAX,
+              LAUNCH_LARGEST_GRID_YZ);
   else verdict = SHAPE_UNSUITABLE;
   if (verdict == SHAPE_IMPOSSIBLE) return verdict;
   if (function->most_threads && threads > function->most_threads)
@@ -48,9 +50,10 @@ ShapeVerdict launch_check(const Kernel *kernel, const LaunchShape *shape) {
   if (verdict == SHAPE_VALID) return verdict;
   Arena scratch = {0};
   const uint32_t *grid = shape->grid, *block = shape->block;
-  notice("invalid launch of kernel %s with a grid of (%u,%u,%u), blocks of (%u,%u,%u) threads and %lu dynamic shared bytes: %s",
-         demangle(&scratch, kernel->name), grid[0], grid[1], grid[2], block[0], block[1], block[2], shape->dynamic_shared,
-         error.message);
+  notice("invalid launch of kernel %s with a grid of (%u,%u,%u), blocks of (%u,%u,%u) threads and %lu dynamic shared "
+         "bytes: %s",
+         demangle(&scratch, kernel->name), grid[0], grid[1], grid[2], block[0], block[1], block[2],
+         shape->dynamic_shared, error.message);
   arena_free(&scratch);
   return verdict;
 }
@@ -66,8 +69,8 @@ static void record(Operation *operation) {
   KernelRun *run = (KernelRun *)operation;
   const Settings *settings = &run->machine->settings;
   if (!settings->counts || !run->warp_instructions) return;
-  Record entry = {RECORD_LAUNCH, .device = run->launch.device, .launch = run->number, run->warp_instructions,
-                  run->thread_instructions, run->compiled_blocks};
+  Record entry = {RECORD_LAUNCH,          .device = run->launch.device, .launch = run->number,
+                  run->warp_instructions, run->thread_instructions,     run->compiled_blocks};
   memcpy(entry.grid, &run->launch.specials[SPECIAL_BLOCKS_X], sizeof entry.grid);
   memcpy(entry.block, &run->launch.specials[SPECIAL_THREADS_X], sizeof entry.block);
   journal_write(settings->journal, entry, run->launch.program->kernel->symbol->name);
@@ -77,7 +80,8 @@ static void describe(KernelRun *run, const LaunchShape *shape, uint32_t device, 
   Machine *machine = run->machine;
   const IrProgram *program = run->kernel->program;
   uint32_t dynamic = (uint32_t)shape->dynamic_shared;
-  uint64_t stack = program->recursive ? LESSER(machine->devices[device].stack_size * STACK_FACTOR, (uint64_t)LARGEST_STACK) : 0;
+  uint64_t stack =
+      program->recursive ? LESSER(machine->devices[device].stack_size * STACK_FACTOR, (uint64_t)LARGEST_STACK) : 0;
   run->launch = (Launch){
       .program = program,
       .specials = {[SPECIAL_MULTIPROCESSORS] = (uint32_t)machine->gpu.sm_count,
@@ -101,17 +105,20 @@ static void describe(KernelRun *run, const LaunchShape *shape, uint32_t device, 
   memcpy(&run->launch.specials[SPECIAL_BLOCKS_X], shape->grid, sizeof shape->grid);
 }
 
-ErrorKind launch_submit(Machine *machine, Kernel *kernel, const LaunchShape *shape, void *const *arguments, Stream *stream) {
+ErrorKind launch_submit(Machine *machine, Kernel *kernel, const LaunchShape *shape, void *const *arguments,
+                        Stream *stream) {
   const IrProgram *program = kernel->program;
   uint32_t parameter_size = program->symbol_offset + program->symbols.count * (uint32_t)sizeof(uint64_t);
   KernelRun *run = calloc(1, sizeof *run + parameter_size);
-  ErrorKind kind = run ? module_resolve(machine, kernel, stream->device, (uint64_t *)(run->parameters + program->symbol_offset))
-                       : ERROR_UNSUPPORTED;
+  ErrorKind kind =
+      run ? module_resolve(machine, kernel, stream->device, (uint64_t *)(run->parameters + program->symbol_offset))
+          : ERROR_UNSUPPORTED;
   if (kind) {
     free(run);
     return kind;
   }
-  EACH (parameter, program->kernel->parameters) memcpy(run->parameters + parameter->offset, *arguments++, parameter->size);
+  EACH (parameter, program->kernel->parameters)
+    memcpy(run->parameters + parameter->offset, *arguments++, parameter->size);
   run->machine = machine;
   run->kernel = kernel;
   run->number = ++machine->launches;

@@ -29,7 +29,8 @@ uint32_t launch_dynamic_shared_limit(const Kernel *kernel);
 uint32_t launch_resident_blocks(const Gpu *gpu, const Kernel *kernel, uint32_t threads, uint64_t dynamic_shared);
 
 // `arguments` has a pointer to each of the kernel's parameters.
-ErrorKind launch_submit(Machine *machine, Kernel *kernel, const LaunchShape *shape, void *const *arguments, Stream *stream);
+ErrorKind launch_submit(Machine *machine, Kernel *kernel, const LaunchShape *shape, void *const *arguments,
+                        Stream *stream);
 // Makes a launch end as soon as it can. Other operations are left alone.
 void launch_stop(Operation *operation, bool late);
 // Reports the launch's first fault, and makes it the device's. `detail` follows the place.

@@ -19,7 +19,8 @@ static bool choose_card(Machine *machine, const Module *modules, Error *error) {
   const Settings *settings = &machine->settings;
   const char *overrides = settings->overrides ? settings->overrides : "";
   Gpu *gpu = &machine->gpu;
-  bool loaded = settings->description ? gpu_parse(gpu, settings->description, "--gpu", error) : gpu_load(gpu, GPU_DEFAULT, error);
+  bool loaded =
+      settings->description ? gpu_parse(gpu, settings->description, "--gpu", error) : gpu_load(gpu, GPU_DEFAULT, error);
   if (!loaded || !gpu_override(gpu, overrides, error)) return false;
   PtxTarget refused, other;
   if (settings->description || runs_all(gpu, modules, &refused)) return true;
@@ -28,8 +29,8 @@ static bool choose_card(Machine *machine, const Module *modules, Error *error) {
   loaded = gpu_list(&scratch, &cards, error);
   for (uint32_t c = 0; loaded && c < cards.count; c++) {
     if (!gpu_override(&cards.items[c], overrides, &(Error){0}) || !runs_all(&cards.items[c], modules, &other)) continue;
-    notice("%s cannot run this program's PTX for sm_%u%.1s, so the card is %s", gpu->name, refused.number, &refused.suffix,
-           cards.items[c].name);
+    notice("%s cannot run this program's PTX for sm_%u%.1s, so the card is %s", gpu->name, refused.number,
+           &refused.suffix, cards.items[c].name);
     *gpu = cards.items[c];
     break;
   }
@@ -59,8 +60,7 @@ bool machine_start(Machine *machine, const Module *modules, Error *error) {
   queue_start(&machine->queue, (uint32_t)settings->threads, worker_main, worker_host_main, machine);
   machine->printed = PRINTED_EMPTY;
   if (settings->engine != ENGINE_INTERPRETER) machine->jit = jit_create(settings->engine == ENGINE_JIT);
-  for (uint32_t d = 0; d < settings->devices; d++)
-    machine->devices[d] = (Device){.stack_size = DEFAULT_STACK};
+  for (uint32_t d = 0; d < settings->devices; d++) machine->devices[d] = (Device){.stack_size = DEFAULT_STACK};
   if (settings->counts) journal_write(settings->journal, (Record){RECORD_CARD}, machine->gpu.name);
   return !settings->timeout || queue_start_thread(watch, machine) ||
          error_set(error, ERROR_UNSUPPORTED, "cannot start a thread; raise `ulimit -u`");
@@ -97,7 +97,8 @@ static void stop_now(Operation *operation, [[maybe_unused]] void *context) { lau
 void machine_stop(Machine *machine) {
   machine->exiting = true;
   uint64_t deadline = clock_nanoseconds() + (uint64_t)EXIT_GRACE_SECONDS * SECOND;
-  while (queue_visit(&machine->queue, NULL, NULL) && (machine->settings.counts || clock_nanoseconds() < deadline)) usleep(100);
+  while (queue_visit(&machine->queue, NULL, NULL) && (machine->settings.counts || clock_nanoseconds() < deadline))
+    usleep(100);
   if (queue_visit(&machine->queue, stop_now, NULL)) notice("the program ended without waiting for its kernels");
   if (machine->printed.size)
     notice("the program ended without synchronising, so its device printf output is lost, as it is on a GPU");

@@ -53,7 +53,8 @@ static bool map_chunk(Chunk *chunk) {
   size_t page = (size_t)sysconf(_SC_PAGESIZE), size = chunk->region.size;
   bool large = chunk->slot_count == 1;
   chunk->mapping_size = size + 2 * page + (large ? GRANULE : 0);
-  chunk->mapping = mmap(NULL, chunk->mapping_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  chunk->mapping =
+      mmap(NULL, chunk->mapping_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (chunk->mapping == MAP_FAILED) chunk->mapping = NULL;
   if (!chunk->mapping) return false;
   uintptr_t start = (uintptr_t)chunk->mapping;
@@ -78,12 +79,19 @@ static bool name_chunk(Memory *memory, Chunk *chunk) {
   return false;
 }
 
-static Chunk *add_chunk(Memory *memory, const Allocation *allocation, uint64_t slot_size, uint32_t slot_count, bool read_only) {
+static Chunk *add_chunk(Memory *memory, const Allocation *allocation, uint64_t slot_size, uint32_t slot_count,
+                        bool read_only) {
   Chunk *chunk = heap_allocate(sizeof *chunk + slot_count * sizeof(Slot));
   bool borrowed = allocation->kind == MEMORY_REGISTERED;
-  *chunk = (Chunk){.kind = allocation->kind, .device = allocation->device, .slot_size = slot_size, .slot_count = slot_count};
-  chunk->region = (Region){0, slot_size * slot_count, allocation->host,
-                           allocation->kind == MEMORY_DEVICE ? 1ULL << allocation->device : EVERY_DEVICE, borrowed, read_only, chunk};
+  *chunk =
+      (Chunk){.kind = allocation->kind, .device = allocation->device, .slot_size = slot_size, .slot_count = slot_count};
+  chunk->region = (Region){0,
+                           slot_size * slot_count,
+                           allocation->host,
+                           allocation->kind == MEMORY_DEVICE ? 1ULL << allocation->device : EVERY_DEVICE,
+                           borrowed,
+                           read_only,
+                           chunk};
   for (uint32_t s = 0; s < slot_count; s++) chunk->slots[s].next_free = s + 1;
   if ((borrowed || map_chunk(chunk)) && name_chunk(memory, chunk)) {
     DL_APPEND(memory->chunks, chunk);
@@ -150,8 +158,13 @@ bool memory_find(Memory *memory, uint64_t address, Allocation *allocation) {
   uint32_t s;
   const Chunk *chunk = find_slot(memory, address, &s);
   if (chunk)
-    *allocation = (Allocation){chunk->region.low + s * chunk->slot_size, chunk->slots[s].size, chunk->region.host + s * chunk->slot_size,
-                               chunk->kind, chunk->device, chunk->slots[s].flags, chunk->slots[s].variable};
+    *allocation = (Allocation){chunk->region.low + s * chunk->slot_size,
+                               chunk->slots[s].size,
+                               chunk->region.host + s * chunk->slot_size,
+                               chunk->kind,
+                               chunk->device,
+                               chunk->slots[s].flags,
+                               chunk->slots[s].variable};
   pthread_mutex_unlock(&memory->lock);
   return chunk != NULL;
 }

@@ -17,9 +17,9 @@ typedef struct {
 
 static bool open_fatbin(const Module *module, Arena *arena, Fatbin *fatbin, Error *error) {
   const FatbinWrapper *wrapper = module->wrapper;
-  if (!wrapper || wrapper->magic != WRAPPER_MAGIC) return error_set(error, ERROR_INPUT, "its fat binary is not one that nvcc made");
-  if (wrapper->version != WRAPPER_PLAIN)
-    return error_set(error, ERROR_UNSUPPORTED, FATBIN_SEPARATE);
+  if (!wrapper || wrapper->magic != WRAPPER_MAGIC)
+    return error_set(error, ERROR_INPUT, "its fat binary is not one that nvcc made");
+  if (wrapper->version != WRAPPER_PLAIN) return error_set(error, ERROR_UNSUPPORTED, FATBIN_SEPARATE);
   return fatbin_open(arena, (Bytes){wrapper->data, fatbin_room(wrapper->data)}, fatbin, error);
 }
 
@@ -53,8 +53,10 @@ static bool open_module(Module *module, const Gpu *gpu, Error *error) {
   uint32_t own = GREATER((uint32_t)gpu->compute_capability, 75U);
   if (!oldest) return error_set(error, ERROR_NO_IMAGE, "it has no PTX. " FATBIN_ADD_PTX, own);
   if (!entry)
-    return error_set(error, ERROR_NO_IMAGE, "its PTX is for sm_%2$u%3$.1s, which %4$s cannot run. Choose another card with --gpu. "
-                     "Or: " FATBIN_ADD_PTX, own, oldest->target.number, &oldest->target.suffix, gpu->name);
+    return error_set(error, ERROR_NO_IMAGE,
+                     "its PTX is for sm_%2$u%3$.1s, which %4$s cannot run. Choose another card with --gpu. "
+                     "Or: " FATBIN_ADD_PTX,
+                     own, oldest->target.number, &oldest->target.suffix, gpu->name);
   module->contract = entry->contract;
   const char *text = fatbin_text(&module->arena, entry, error);
   PtxModule *ptx = NEW(&module->arena, PtxModule, 1);
@@ -68,7 +70,8 @@ static Error *fail(Machine *machine, Module *module, const char *kernel, Error *
   Dl_info object = {0};
   dladdr(module->wrapper, &object);
   if (error->kind == ERROR_INPUT)
-    error_append(error, ". The file seems damaged. " FATBIN_ADD_PTX, GREATER((uint32_t)machine->gpu.compute_capability, 75U));
+    error_append(error, ". The file seems damaged. " FATBIN_ADD_PTX,
+                 GREATER((uint32_t)machine->gpu.compute_capability, 75U));
   if (error->kind == ERROR_UNSUPPORTED && error->line)
     error_append(error, ". `heddle inspect` lists all that is unsupported. If the program has a path for older cards, "
                         "build that with nvcc -arch=sm_75, or with CMake's -DCMAKE_CUDA_ARCHITECTURES=75.");
@@ -89,7 +92,8 @@ static ErrorKind require_open(Machine *machine, Module *module, const char *kern
 static bool load_kernel(Machine *machine, Kernel *kernel, Error *error) {
   Module *module = kernel->module;
   IrSymbol *symbol = ptx_find(module->ptx, kernel->name);
-  if (!symbol || symbol->kind != SYMBOL_KERNEL || !symbol->defined) return error_set(error, ERROR_INPUT, "it is not in the PTX");
+  if (!symbol || symbol->kind != SYMBOL_KERNEL || !symbol->defined)
+    return error_set(error, ERROR_INPUT, "it is not in the PTX");
   const IrProgram *program = ptx_link(&module->arena, module->ptx, symbol, module->contract, error);
   if (!program) return false;
   if (program->code.architecture > machine->gpu.compute_capability)
@@ -121,10 +125,13 @@ typedef struct {
 typedef LIST(Patch) Patches;
 
 // Places a variable if it has no place yet. Gives 0 on failure.
-static uint64_t place(Machine *machine, Module *module, const IrSymbol *symbol, uint32_t device, Patches *patches, Error *error) {
-  if (symbol->kind >= SYMBOL_FUNCTION) return ((uint64_t)symbol->line + 1) * FUNCTION_SPACING; // it is never called through
+static uint64_t place(Machine *machine, Module *module, const IrSymbol *symbol, uint32_t device, Patches *patches,
+                      Error *error) {
+  if (symbol->kind >= SYMBOL_FUNCTION)
+    return ((uint64_t)symbol->line + 1) * FUNCTION_SPACING; // it is never called through
   if (symbol->unsupported || !symbol->defined)
-    return error_set(error, ERROR_UNSUPPORTED, "%s", symbol->unsupported ? symbol->unsupported : "an external variable is not supported");
+    return error_set(error, ERROR_UNSUPPORTED, "%s",
+                     symbol->unsupported ? symbol->unsupported : "an external variable is not supported");
   Variable *variable = map_find(&module->variables, (const void *)&symbol, sizeof(IrSymbol *));
   if (!variable) {
     variable = NEW(&module->arena, Variable, 1);
@@ -134,19 +141,23 @@ static uint64_t place(Machine *machine, Module *module, const IrSymbol *symbol, 
   uint32_t resets = symbol->managed ? 0 : machine->devices[device].resets;
   typeof(*variable->places) *own = &variable->places[symbol->managed ? 0 : device];
   if (own->address && own->resets == resets) return own->address;
-  Allocation allocation = {.size = GREATER(symbol->size, symbol->alignment), .kind = symbol->managed ? MEMORY_MANAGED : MEMORY_DEVICE,
-                           .device = device, .variable = true};
+  Allocation allocation = {.size = GREATER(symbol->size, symbol->alignment),
+                           .kind = symbol->managed ? MEMORY_MANAGED : MEMORY_DEVICE,
+                           .device = device,
+                           .variable = true};
   if (!memory_allocate(&machine->memory, &allocation, false))
     return error_set(error, ERROR_UNSUPPORTED, "there is no device memory left for %s", symbol->name);
   if (allocation.size <= MEMORY_LARGEST_REUSED) memset(allocation.host, 0, allocation.size);
   if (symbol->initial.count) memcpy(allocation.host, symbol->initial.items, symbol->initial.count);
-  EACH (relocation, symbol->relocations) PUSH(&module->arena, *patches, {allocation.host + relocation->offset, relocation->target});
+  EACH (relocation, symbol->relocations)
+    PUSH(&module->arena, *patches, {allocation.host + relocation->offset, relocation->target});
   *own = (typeof(*own)){allocation.address, resets};
   return own->address;
 }
 
 // With the module locked.
-static ErrorKind address_of(Machine *machine, Module *module, const IrSymbol *symbol, uint32_t device, uint64_t *address) {
+static ErrorKind address_of(Machine *machine, Module *module, const IrSymbol *symbol, uint32_t device,
+                            uint64_t *address) {
   Error error;
   Patches patches = {0};
   *address = place(machine, module, symbol, device, &patches, &error);

@@ -84,7 +84,8 @@ static void complete(Queue *queue, Operation *operation) {
   free((void *)operation->awaited);
   operation->done = true;
   queue->pending--;
-  if (queue->waiters && (operation->references > 1 || queue->pending == MOST_PENDING / 2)) pthread_cond_broadcast(&queue->progress);
+  if (queue->waiters && (operation->references > 1 || queue->pending == MOST_PENDING / 2))
+    pthread_cond_broadcast(&queue->progress);
   release(operation);
 }
 
@@ -202,7 +203,9 @@ static void wait_for_last(Queue *queue, Selection selection) {
   free((void *)last);
 }
 
-void queue_wait_stream(Queue *queue, const Stream *stream, bool related) { wait_for_last(queue, (Selection){stream, related}); }
+void queue_wait_stream(Queue *queue, const Stream *stream, bool related) {
+  wait_for_last(queue, (Selection){stream, related});
+}
 void queue_wait_device(Queue *queue, uint32_t device) { wait_for_last(queue, (Selection){.device = device}); }
 
 void queue_abandon(Queue *queue, Stream *stream) {
@@ -225,7 +228,8 @@ static void wait_for_work(Queue *queue, Crew *crew) {
   uint64_t epoch = queue->epoch;
   crew->spinning++;
   pthread_mutex_unlock(&queue->lock);
-  for (uint64_t until = clock_nanoseconds() + SPIN; queue->epoch == epoch && clock_nanoseconds() < until;) sched_yield();
+  for (uint64_t until = clock_nanoseconds() + SPIN; queue->epoch == epoch && clock_nanoseconds() < until;)
+    sched_yield();
   pthread_mutex_lock(&queue->lock);
   crew->spinning--;
   if (queue->epoch != epoch) return;

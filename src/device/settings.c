@@ -44,6 +44,7 @@ void settings_import(Settings *settings) {
     else if (text) *(const char **)field = strdup(text);
   }
   cpu_set_t cores;
-  if (!settings->threads) settings->threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+  if (!settings->threads)
+    settings->threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
   if (!settings->devices) settings->devices = 1;
 }

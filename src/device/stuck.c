@@ -34,7 +34,8 @@ static Places find_places(const Job *job) {
     }
     for (uint32_t g = warp->group_count; g-- > 0;) {
       Group group = warp->groups[g];
-      note(&all, waits && group.wait == WAIT_NONE ? warp->barrier_pc : group.pc, w, group.lanes, waits || group.wait > WAIT_TURN);
+      note(&all, waits && group.wait == WAIT_NONE ? warp->barrier_pc : group.pc, w, group.lanes,
+           waits || group.wait > WAIT_TURN);
     }
   }
   return all;
@@ -47,8 +48,8 @@ void stuck_report(Job *job, const char *reason) {
   Error detail = {0};
   for (const Place *place = all.places; place < all.places + all.count; place++) {
     const u32x32 *thread = block->threads[place->warp];
-    error_append(&detail, "\n  %u threads from (%u,%u,%u) %s ", place->threads, thread[0][place->lane], thread[1][place->lane],
-                 thread[2][place->lane], place->waits ? "wait at" : "are running at");
+    error_append(&detail, "\n  %u threads from (%u,%u,%u) %s ", place->threads, thread[0][place->lane],
+                 thread[1][place->lane], thread[2][place->lane], place->waits ? "wait at" : "are running at");
     ptx_describe_place(job->run->kernel->module->ptx, &instructions[place->pc], &detail);
   }
   Fault fault;

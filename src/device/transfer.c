@@ -47,7 +47,8 @@ bool transfer_submit(Machine *machine, Stream *stream, Rows rows, bool stage) {
 
 static void run_callback(Operation *operation) { ((Callback *)operation)->call(((Callback *)operation)->argument); }
 
-void transfer_submit_callback(Machine *machine, Stream *stream, void (*call)(void *argument), const void *argument, size_t size) {
+void transfer_submit_callback(Machine *machine, Stream *stream, void (*call)(void *argument), const void *argument,
+                              size_t size) {
   Callback *callback = heap_allocate(sizeof *callback + size);
   *callback = (Callback){{run_callback, .pieces = 1, .most_takers = 1, .on_host = true}, call};
   memcpy(callback->argument, argument, size);

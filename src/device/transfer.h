@@ -15,6 +15,7 @@ void transfer_now(const Rows *rows);
 bool transfer_submit(Machine *machine, Stream *stream, Rows rows, bool stage);
 
 // Runs `call` on a copy of `size` bytes of `argument`, on the thread that callbacks have.
-void transfer_submit_callback(Machine *machine, Stream *stream, void (*call)(void *argument), const void *argument, size_t size);
+void transfer_submit_callback(Machine *machine, Stream *stream, void (*call)(void *argument), const void *argument,
+                              size_t size);
 // An operation with no work, which ends after all before it and after `awaited`. The caller must release it.
 Operation *transfer_submit_marker(Machine *machine, Stream *stream, Operation *awaited);

@@ -20,8 +20,8 @@ typedef struct {
   IrOp op = access->instruction->op;
   const char *verb = op == OP_ATOMIC ? "atomic" : op == OP_STORE ? "write" : "read";
   const char *space = access->space == SPACE_SHARED ? "shared " : access->space == SPACE_LOCAL ? "local " : "";
-  block_fault(access->block, access->warp, access->lane, access->instruction, kind, "%s %u-byte %s at %saddress 0x%lx%s",
-              adjective, access->bytes, verb, space, access->address, reason);
+  block_fault(access->block, access->warp, access->lane, access->instruction, kind,
+              "%s %u-byte %s at %saddress 0x%lx%s", adjective, access->bytes, verb, space, access->address, reason);
 }
 
 static bool is_stack_address(uint64_t address) {
@@ -84,7 +84,8 @@ static uint64_t move_element(const Access *access, char *host, uint32_t offset, 
     uint64_t low = move_element(access, host, offset, 4, value);
     return move_element(access, host, offset + 4, 4, value >> 32) << 32 | low;
   }
-  if (access->space == SPACE_LOCAL) offset = isa_local_offsets((uint32_t)access->address + offset)[0] + 4 * access->lane;
+  if (access->space == SPACE_LOCAL)
+    offset = isa_local_offsets((uint32_t)access->address + offset)[0] + 4 * access->lane;
   if (!access->writes) return isa_read(host + offset, size);
   isa_write(host + offset, value, size);
   return 0;
@@ -97,7 +98,8 @@ static void transfer_lane(Access *access, char *host) {
   if (instruction->op == OP_ATOMIC) {
     Mode mode = (instruction->mode & ~(Mode)MODE_SPACE) | access->space;
     bool contended = isa_contended(mode, access->block->launch->shares_memory);
-    if (size == 8) values[0].b64[lane] = isa_atomic64(host, 0, values[0].b64, values[1].b64, 1U << lane, contended, mode)[lane];
+    if (size == 8)
+      values[0].b64[lane] = isa_atomic64(host, 0, values[0].b64, values[1].b64, 1U << lane, contended, mode)[lane];
     else values[0].b32[lane] = isa_atomic32(host, 0, values[0].b32, values[1].b32, 1U << lane, contended, mode)[lane];
     return;
   }
@@ -112,17 +114,20 @@ static Window window_around(const Access *access) {
   const Block *block = access->block;
   const IrInstruction *instruction = access->instruction;
   // A float atomic flushes subnormals by its space, which the fast path takes from the instruction.
-  if (access->space == SPACE_LOCAL || (access->space == SPACE_SHARED && instruction->mode & MODE_FLOAT)) return (Window){0};
+  if (access->space == SPACE_LOCAL || (access->space == SPACE_SHARED && instruction->mode & MODE_FLOAT))
+    return (Window){0};
   if (access->space == SPACE_SHARED) return (Window){SHARED_APERTURE, block->launch->shared_limit, block->shared};
   const Region *region = &access->region;
-  uint64_t margin = region->borrowed ? MEMORY_SLACK : 0, low = region->low + margin, high = region->low + region->size - margin;
+  uint64_t margin = region->borrowed ? MEMORY_SLACK : 0, low = region->low + margin,
+           high = region->low + region->size - margin;
   if (region->size > LARGEST_SPAN) {
     low = GREATER(low, access->address - LESSER(access->address, LARGEST_SPAN / 2));
     high = LESSER(high, low + LARGEST_SPAN);
   }
   low = align_up(low, MEMORY_LARGEST_ACCESS);
   high -= high % MEMORY_LARGEST_ACCESS;
-  return region->size > 2 * margin && low < high ? (Window){low, high - low, region->host + (low - region->low)} : (Window){0};
+  return region->size > 2 * margin && low < high ? (Window){low, high - low, region->host + (low - region->low)}
+                                                 : (Window){0};
 }
 
 void access_slowly(Block *block, uint32_t warp, const IrInstruction *instruction, Mask active, Window *window) {

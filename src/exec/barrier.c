@@ -39,5 +39,6 @@ void barrier_arrive(Block *block, uint32_t warp, const IrInstruction *instructio
 void barrier_advance(Block *block, Mask arrived, Mask exited) {
   block->live &= ~exited;
   if (arrived) enter(block, 0, lane_count(arrived), arrived);
-  if (exited) EACH_BIT (index, block->barriers_begun) open_if_complete(block, index);
+  if (exited)
+    EACH_BIT (index, block->barriers_begun) open_if_complete(block, index);
 }

@@ -52,7 +52,8 @@ bool block_attach(Block *block, Launch *launch, Error *error) {
     size = align_up(size, 1 << 16);
     void *storage = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (storage == MAP_FAILED)
-      return error_set(error, ERROR_UNSUPPORTED, "the host cannot map %zu bytes for a block: %s", size, strerror(errno));
+      return error_set(error, ERROR_UNSUPPORTED, "the host cannot map %zu bytes for a block: %s", size,
+                       strerror(errno));
     block->storage = storage;
     block->storage_size = size;
   }
@@ -81,7 +82,8 @@ void block_start(Block *block, const uint32_t index[3]) {
   block->counts.threads += block->launch->thread_count;
 }
 
-void block_locate_fault(const Block *block, uint32_t warp, uint32_t lane, const IrInstruction *instruction, Fault *fault) {
+void block_locate_fault(const Block *block, uint32_t warp, uint32_t lane, const IrInstruction *instruction,
+                        Fault *fault) {
   fault->instruction = instruction;
   for (int axis = 0; axis < 3; axis++) {
     fault->block[axis] = block->specials[SPECIAL_BLOCK_X + axis];

@@ -37,7 +37,8 @@ void regions_remove(Regions *regions, uint64_t low) {
   uint32_t at = search(regions, low);
   regions->removals++;
   if (at < regions->sorted.count && regions->sorted.items[at].low == low)
-    memmove(&regions->sorted.items[at], &regions->sorted.items[at + 1], (--regions->sorted.count - at) * sizeof(Region));
+    memmove(&regions->sorted.items[at], &regions->sorted.items[at + 1],
+            (--regions->sorted.count - at) * sizeof(Region));
   pthread_rwlock_unlock(&regions->lock);
 }
 

@@ -43,7 +43,9 @@ static uint64_t next_argument(Call *call, uint32_t size) {
 
 static int read_field(Call *call, const char **at) {
   char *end = (char *)*at + 1;
-  long value = **at == '*' ? (int32_t)next_argument(call, 4) : **at >= '0' && **at <= '9' ? strtol(*at, &end, 10) : (end--, 0);
+  long value = **at == '*'                  ? (int32_t)next_argument(call, 4)
+               : **at >= '0' && **at <= '9' ? strtol(*at, &end, 10)
+                                            : (end--, 0);
   *at = end;
   return (int)GREATER(-WIDEST_FIELD, LESSER(value, WIDEST_FIELD));
 }

@@ -114,7 +114,8 @@ static inline char *block_registers(const Block *block, uint32_t warp) {
 void block_number_threads(const uint32_t shape[3], u32x32 threads[][3]);
 u32x32 block_thread_special(const u32x32 threads[][3], uint32_t warp, IrSpecial special);
 // Fills in where a fault happened.
-void block_locate_fault(const Block *block, uint32_t warp, uint32_t lane, const IrInstruction *instruction, Fault *fault);
+void block_locate_fault(const Block *block, uint32_t warp, uint32_t lane, const IrInstruction *instruction,
+                        Fault *fault);
 // Records a fault and jumps to the block's `escape`.
 [[noreturn, gnu::format(printf, 6, 7)]] void block_fault(Block *block, uint32_t warp, uint32_t lane,
                                                          const IrInstruction *instruction, ErrorKind kind,
@@ -142,7 +143,8 @@ void barrier_advance(Block *block, Mask arrived, Mask exited);
 
 // access.c
 // Does a load, store or atomic of any kind, a lane at a time, with the block's `transfer`: it holds the addresses
-// (offset included) and the values, and gets the results. Faults where a GPU would. Points `window` at what was reached.
+// (offset included) and the values, and gets the results. Faults where a GPU would. Points `window` at what was
+// reached.
 void access_slowly(Block *block, uint32_t warp, const IrInstruction *instruction, Mask active, Window *window);
 // Reads for one lane through a generic address, or faults.
 uint64_t access_read(Block *block, uint32_t warp, uint32_t lane, const IrInstruction *instruction, uint64_t address,

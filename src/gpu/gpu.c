@@ -94,7 +94,8 @@ static bool set(Gpu *gpu, const char *name, const char *text, size_t *position, 
     size_t u = 0;
     while (u < COUNT(units) && units[u].kind != key->kind) u++;
     return error_set(error, ERROR_INPUT, "%s must be from %lu to %lu%s%s, not '%s'", key->name, key->least, key->most,
-                     u < COUNT(units) && !*units[u].name ? "" : " ", u < COUNT(units) ? units[u].name : "characters", text);
+                     u < COUNT(units) && !*units[u].name ? "" : " ", u < COUNT(units) ? units[u].name : "characters",
+                     text);
   }
   if (key->kind == VALUE_TEXT) memcpy((char *)gpu + key->offset, text, value + 1);
   else memcpy((char *)gpu + key->offset, &value, sizeof value);
@@ -117,7 +118,8 @@ static char *next_line(char *buffer, int size, void *context) {
   reader->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != 0);
   reader->line++;
   size_t length = LESSER((size_t)(end - start), strcspn(start, "#;"));
-  if (length >= (size_t)size) error_set(reader->error, ERROR_INPUT, "the line is longer than the limit of %d", size - 1);
+  if (length >= (size_t)size)
+    error_set(reader->error, ERROR_INPUT, "the line is longer than the limit of %d", size - 1);
   snprintf(buffer, (size_t)size, "%.*s", (int)length, start);
   return reader->error->kind ? NULL : buffer;
 }

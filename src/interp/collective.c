@@ -1,6 +1,6 @@
 // The .sync instructions. Lanes meet by member mask, even from different pcs, as they do on Volta and later.
-#include "interp/step.h"
 #include "isa/collective.h"
+#include "interp/step.h"
 
 // The members are always the last source.
 static uint32_t members_operand(const Step *step) {
@@ -10,7 +10,8 @@ static uint32_t members_operand(const Step *step) {
 INLINE void meet(const IrInstruction *instruction, const Lanes *const sources[], Mask present, Lanes results[2]) {
   Mode mode = instruction->mode;
   if (instruction->op == OP_SHUFFLE)
-    results[0].b32 = isa_shuffle(sources[0]->b32, sources[1]->b32, sources[2]->b32, present, &results[1].predicate, mode);
+    results[0].b32 =
+        isa_shuffle(sources[0]->b32, sources[1]->b32, sources[2]->b32, present, &results[1].predicate, mode);
   if (instruction->op != OP_VOTE) return;
   Mask votes = *(const Mask *)(const void *)sources[0];
   if (mode_variant(mode) == VOTE_BALLOT) results[0].b32 = isa_ballot(votes, sources[1]->b32, present);
@@ -25,7 +26,8 @@ static void write_results(const Step *step, char *registers, const Lanes results
 HANDLER(step_collective) {
   const IrInstruction *instruction = step->instruction;
   const Warp *warp = &frame->block->warps[frame->warp];
-  if (warp->group_count && isa_missing_members(SOURCE_B32(members_operand(step)), active, warp_lanes(warp))) return step;
+  if (warp->group_count && isa_missing_members(SOURCE_B32(members_operand(step)), active, warp_lanes(warp)))
+    return step;
   const Lanes *sources[IR_MOST_SOURCES];
   for (uint32_t s = 0; s < instruction->source_count; s++) {
     uint32_t offset = step->all[instruction->result_count + s];
@@ -54,14 +56,15 @@ static bool release_like(Frame *frame, const IrInstruction *instruction) {
     waiting |= group.lanes;
     for (uint32_t s = 0; s < instruction->source_count; s++) {
       IrClass class = ir_sources(instruction)[s].class;
-      step_read(registers, frame->code->constants, frame->code->steps[group.pc].all[instruction->result_count + s], class,
-                &value);
+      step_read(registers, frame->code->constants, frame->code->steps[group.pc].all[instruction->result_count + s],
+                class, &value);
       step_write((char *)&merged[s], 0, class, &value, group.lanes);
     }
   }
   // A lane goes when all its members can go, so one that is held back holds back those that name it.
   Mask present = waiting, live = warp_lanes(warp), held;
-  while ((held = isa_missing_members(merged[instruction->source_count - 1].b32, present, live & ~present))) present &= ~held;
+  while ((held = isa_missing_members(merged[instruction->source_count - 1].b32, present, live & ~present)))
+    present &= ~held;
   if (!present) return false;
   meet(instruction, (const Lanes *const[]){&merged[0], &merged[1], &merged[2]}, present, results);
   while (present) {
@@ -79,7 +82,8 @@ static bool release_like(Frame *frame, const IrInstruction *instruction) {
 bool collective_release(Frame *frame) {
   const Warp *warp = &frame->block->warps[frame->warp];
   for (uint32_t g = 0; g < warp->group_count; g++)
-    if (warp->groups[g].wait == WAIT_MEMBERS && release_like(frame, &frame->code->program->instructions[warp->groups[g].pc]))
+    if (warp->groups[g].wait == WAIT_MEMBERS &&
+        release_like(frame, &frame->code->program->instructions[warp->groups[g].pc]))
       return true;
   return false;
 }

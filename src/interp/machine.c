@@ -57,7 +57,8 @@ HANDLER(step_service) {
   const IrInstruction *instruction = step->instruction;
   Lanes *values = frame->block->transfer.value;
   for (uint32_t s = 0; s < instruction->source_count; s++)
-    step_read(registers, constants, step->all[instruction->result_count + s], ir_sources(instruction)[s].class, &values[s]);
+    step_read(registers, constants, step->all[instruction->result_count + s], ir_sources(instruction)[s].class,
+              &values[s]);
   service_run(frame->block, frame->warp, instruction, active);
   if (instruction->result_count) step_write(registers, step->all[0], instruction->operands->class, values, active);
   GO(step + 1);

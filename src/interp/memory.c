@@ -35,7 +35,8 @@ static HANDLER(slow_access) {
   const IrInstruction *instruction = step->instruction;
   Transfer *transfer = &frame->block->transfer;
   const uint32_t *sources = step->all + instruction->result_count;
-  if (ir_sources(instruction)->class == CLASS_B64) transfer->address = SOURCE_B64(*sources) + (uint64_t)instruction->offset;
+  if (ir_sources(instruction)->class == CLASS_B64)
+    transfer->address = SOURCE_B64(*sources) + (uint64_t)instruction->offset;
   else transfer->address = LANES_WIDEN(SOURCE_B32(*sources) + (uint32_t)instruction->offset);
   for (uint32_t s = 1; s < instruction->source_count; s++)
     step_read(registers, constants, sources[s], ir_sources(instruction)[s].class, &transfer->value[s - 1]);
@@ -51,7 +52,8 @@ static HANDLER(slow_access) {
   u32x32 offsets;                                                                                                      \
   Place place = locate(step, registers, constants, active, frame, &host, &offsets);                                    \
   if (UNLIKELY(place == PLACE_UNKNOWN || (place == PLACE_LOCAL && step->instruction->op == OP_ATOMIC)))                \
-  [[clang::musttail]] return slow_access(step, registers, constants, active, frame)
+      [[clang::musttail]]                                                                                              \
+  return slow_access(step, registers, constants, active, frame)
 
 #define ACCESSES(width, size)                                                                                          \
   static HANDLER(load##size) {                                                                                         \
@@ -97,7 +99,8 @@ ATOMIC(atomic64, 64, instruction->mode)
 Handler *step_for_access(const IrInstruction *instruction) {
   static Handler *const loads[] = {load1, load2, load4, load8}, *const stores[] = {store1, store2, store4, store8};
   Mode mode = instruction->mode;
-  if (instruction->op != OP_ATOMIC) return (instruction->op == OP_LOAD ? loads : stores)[__builtin_ctz(mode_size(mode))];
+  if (instruction->op != OP_ATOMIC)
+    return (instruction->op == OP_LOAD ? loads : stores)[__builtin_ctz(mode_size(mode))];
   if (mode_size(mode) == 8) return atomic64;
   return mode_variant(mode) == ATOMIC_ADD && !(mode & MODE_FLOAT) ? count32 : atomic32;
 }

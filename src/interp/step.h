@@ -70,11 +70,11 @@ WRITE(write_B64, u64x32)
 void step_read(const char *registers, const char *constants, uint32_t offset, IrClass class, Lanes *value);
 void step_write(char *registers, uint32_t offset, IrClass class, const Lanes *value, Mask active);
 
-extern Handler *const step_operations[OP_PURE_COUNT];                                           // operations.c
-Handler step_nothing, step_parameter, step_special, step_state, step_fence, step_service;      // machine.c
-Handler *step_for_access(const IrInstruction *instruction);                                     // memory.c
-Handler step_collective;                                                                        // collective.c
-Handler step_jump, step_branch, step_loop, step_stop;                                           // schedule.c
+extern Handler *const step_operations[OP_PURE_COUNT];                                     // operations.c
+Handler step_nothing, step_parameter, step_special, step_state, step_fence, step_service; // machine.c
+Handler *step_for_access(const IrInstruction *instruction);                               // memory.c
+Handler step_collective;                                                                  // collective.c
+Handler step_jump, step_branch, step_loop, step_stop;                                     // schedule.c
 
 // Lets through the lanes waiting at .sync instructions whose members have all come. Returns whether there were any.
 bool collective_release(Frame *frame);

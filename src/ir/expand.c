@@ -115,7 +115,8 @@ static void call_really(Linker *linker, Unit *unit, uint32_t block, IrInstructio
     for (uint32_t at = 0; at < formal.size; at += step) {
       IrOperand value = ir_new_register(linker->arena, &unit->code, step == 8 ? CLASS_B64 : CLASS_B32);
       uint32_t where = result ? landing : block;
-      access_variable(linker, unit, where, &call, OP_LOAD, value, result ? outgoing : actual, at + result * offset, step);
+      access_variable(linker, unit, where, &call, OP_LOAD, value, result ? outgoing : actual, at + result * offset,
+                      step);
       access_variable(linker, unit, where, &call, OP_STORE, value, result ? actual : outgoing, at + !result * offset,
                       step);
     }
@@ -151,7 +152,11 @@ static bool expand_call(Linker *linker, Unit *unit, Instance *caller, uint32_t b
     call_really(linker, unit, block, call, after);
     return true;
   }
-  Instance instance = {callee, caller, caller->depth + 1, .return_block = after, .frame_top = caller->frame_top,
+  Instance instance = {callee,
+                       caller,
+                       caller->depth + 1,
+                       .return_block = after,
+                       .frame_top = caller->frame_top,
                        .call_source = call.source};
   instance.variables = NEW(linker->arena, uint32_t, callee->variables.count);
   for (uint32_t a = 0; a < call.source_count; a++) instance.variables[a] = ir_sources(&call)[a].index;
@@ -197,7 +202,8 @@ static bool expand(Linker *linker, Unit *unit, Instance *instance) {
   const IrFunction *function = instance->function;
   EACH (block, function->blocks) linker->instruction_count += block->code.count;
   if (linker->instruction_count > LARGEST_PROGRAM)
-    return error_set(linker->error, ERROR_UNSUPPORTED, "it has more than the limit of %d instructions", LARGEST_PROGRAM);
+    return error_set(linker->error, ERROR_UNSUPPORTED, "it has more than the limit of %d instructions",
+                     LARGEST_PROGRAM);
   IrFunction *whole = &linker->program->code;
   if (function->architecture > whole->architecture) {
     whole->architecture = function->architecture;
@@ -221,7 +227,8 @@ bool link_expand(Linker *linker, Unit *unit) {
   // Block 0 is an entry that no loop returns to, and block 1 the exit.
   IrInstruction start = {.line = unit->code.symbol->line};
   jump(linker, unit, ir_new_block(linker->arena, &unit->code), &start, 2);
-  append(linker, unit, ir_new_block(linker->arena, &unit->code), ir_make(linker->arena, &start, OP_EXIT, 0, 0, 0, NULL));
+  append(linker, unit, ir_new_block(linker->arena, &unit->code),
+         ir_make(linker->arena, &start, OP_EXIT, 0, 0, 0, NULL));
   Instance instance = {function, .frame_top = unit == linker->units.items[0] ? 0 : IR_FRAME_HEADER};
   instance.variables = NEW(linker->arena, uint32_t, function->variables.count);
   return expand(linker, unit, &instance);

@@ -27,7 +27,8 @@ static void save_register(Arena *arena, IrFunction *code, const IrInstruction *c
   IrOperand word = saved, zero = ir_constant(CLASS_B32, 0);
   if (saved.class == CLASS_PREDICATE) {
     word = ir_new_register(arena, code, CLASS_B32);
-    PUSH(arena, *before, ir_make(arena, call, OP_select32, 0, 1, IR_OPERANDS(word, ir_constant(CLASS_B32, 1), zero, saved)));
+    PUSH(arena, *before,
+         ir_make(arena, call, OP_select32, 0, 1, IR_OPERANDS(word, ir_constant(CLASS_B32, 1), zero, saved)));
   }
   Mode mode = SPACE_LOCAL | mode_of_size(word.class == CLASS_B64 ? 8 : 4);
   PUSH(arena, *before, ir_make(arena, call, OP_STORE, mode, 0, IR_OPERANDS(area, word)));

@@ -76,7 +76,8 @@ static void append_unit(Linker *linker, Unit *unit, uint32_t exit) {
   }
 }
 
-// Orders the units callees first, by a depth-first search of the calls, which also finds recursion and the stack's size.
+// Orders the units callees first, by a depth-first search of the calls, which also finds recursion and the stack's
+// size.
 static void append_units(Linker *linker) {
   IrProgram *program = linker->program;
   EACH (unit, linker->units) program->exit += (*unit)->code.blocks.count - 1;
@@ -182,7 +183,8 @@ static void flatten(Linker *linker) {
   EACH (block, program->code.blocks) {
     block->first = program->instruction_count;
     program->instruction_count += block->code.count;
-    if (ir_terminator(block)->op == OP_CALL) block->next[1] = link_unit(linker, ir_terminator(block)->symbol)->first_block;
+    if (ir_terminator(block)->op == OP_CALL)
+      block->next[1] = link_unit(linker, ir_terminator(block)->symbol)->first_block;
   }
   program->instructions = NEW(linker->arena, IrInstruction, program->instruction_count);
   EACH (block, program->code.blocks) {

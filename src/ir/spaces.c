@@ -7,7 +7,9 @@ enum { HOLDS_SHARED = 1, HOLDS_LOCAL = 2, HOLDS_OTHER = 4 };
 
 static uint8_t holds(const uint8_t *registers, const IrOperand *operand) {
   if (operand->kind == OPERAND_REGISTER) return registers[operand->index];
-  return operand->value == SHARED_APERTURE ? HOLDS_SHARED : operand->value == LOCAL_APERTURE ? HOLDS_LOCAL : HOLDS_OTHER;
+  return operand->value == SHARED_APERTURE  ? HOLDS_SHARED
+         : operand->value == LOCAL_APERTURE ? HOLDS_LOCAL
+                                            : HOLDS_OTHER;
 }
 
 static uint8_t result_holds(const uint8_t *registers, const IrInstruction *instruction) {

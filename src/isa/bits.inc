@@ -1,8 +1,8 @@
 // Logic, shifts and bit fields at one width (PTX ISA 9.7.1.14-20, 9.7.8).
 
-INLINE U SIZED(and)(U a, U b, MODE) { return a & b; }
+INLINE U SIZED (and)(U a, U b, MODE) { return a & b; }
 INLINE U SIZED(or)(U a, U b, MODE) { return a | b; }
-INLINE U SIZED(xor)(U a, U b, MODE) { return a ^ b; }
+INLINE U SIZED (xor)(U a, U b, MODE) { return a ^ b; }
 INLINE U SIZED(not)(U a, MODE) { return ~a; }
 INLINE U SIZED(logical_not)(U a, MODE) { return a == 0 ? (U)1 : (U)0; }
 INLINE U SIZED(reverse)(U a, MODE) { return __builtin_elementwise_bitreverse(a); }

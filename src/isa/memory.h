@@ -27,8 +27,7 @@ typedef struct {
   Lanes value[MEMORY_MOST_ELEMENTS];
 } Transfer;
 
-#define UNALIGNED(Type, pointer)                                                                                       \
-  (((struct __attribute__((packed, may_alias)) { Type value; } *)(pointer))->value)
+#define UNALIGNED(Type, pointer) (((struct __attribute__((packed, may_alias)) { Type value; } *)(pointer))->value)
 
 INLINE bool isa_inside(u32x32 offsets, uint32_t span, uint32_t bytes, Mask active) {
   // Rotating moves any misalignment to the top, where it fails the same comparison.

@@ -33,7 +33,8 @@ static Variant *choose_variant(Specialisation *specialisation, JitBinding *bindi
   Layout *layouts = NEW(&binding->arena, Layout, count);
   for (uint32_t s = 0; s < count; s++)
     if (plan->sites[s].instruction)
-      layouts[s] = site_layout(plan, &plan->sites[s], specialisation->evaluators, launch->shared_limit, general, &binding->extents[s]);
+      layouts[s] = site_layout(plan, &plan->sites[s], specialisation->evaluators, launch->shared_limit, general,
+                               &binding->extents[s]);
   EACH (variant, specialisation->variants)
     if (memcmp((*variant)->layouts, layouts, count * sizeof *layouts) == 0) return *variant;
   if (!may_add) return NULL;
@@ -54,7 +55,8 @@ static void fill_tables(JitBinding *binding, Evaluator *evaluators) {
     EACH (entry, emitted->entries) {
       IrClass class = entry->node->key.class;
       size_t size = entry->node->uniform ? (class == CLASS_B64 ? 8 : 4) : ir_class_bytes(class);
-      memcpy(binding->tables + (size_t)warp * emitted->table_size + entry->offset, evaluate(&evaluators[warp], entry->node), size);
+      memcpy(binding->tables + (size_t)warp * emitted->table_size + entry->offset,
+             evaluate(&evaluators[warp], entry->node), size);
     }
 }
 
@@ -71,7 +73,8 @@ static JitBinding *bind(Specialisation *specialisation, const Cache *cache, cons
     evaluator->parameters_read = read;
     evaluator_begin(evaluator, warp);
   }
-  binding->variant = choose_variant(specialisation, binding, cache, launch, false, specialisation->variants.count < MOST_VARIANTS);
+  binding->variant =
+      choose_variant(specialisation, binding, cache, launch, false, specialisation->variants.count < MOST_VARIANTS);
   if (!binding->variant) binding->variant = choose_variant(specialisation, binding, cache, launch, true, true);
   fill_tables(binding, specialisation->evaluators);
   for (uint32_t offset = 0; offset < launch->parameter_size; offset++)

@@ -68,10 +68,13 @@ static bool find_directory(Cache *cache, Error *error) {
   }
   cache->directory = usable ? realpath(path, NEW(arena, char, PATH_MAX)) : NULL;
   return cache->directory ||
-         error_set(error, ERROR_INPUT, "the cache %s is not a private, writable directory (set HEDDLE_CACHE to one)", path);
+         error_set(error, ERROR_INPUT, "the cache %s is not a private, writable directory (set HEDDLE_CACHE to one)",
+                   path);
 }
 
-static void mix(Cache *cache, const void *data, size_t size) { cache->seed = XXH3_64bits_withSeed(data, size, cache->seed); }
+static void mix(Cache *cache, const void *data, size_t size) {
+  cache->seed = XXH3_64bits_withSeed(data, size, cache->seed);
+}
 
 static void mix_processor(Cache *cache) {
   unsigned long features[] = {getauxval(AT_HWCAP), getauxval(AT_HWCAP2)};
@@ -93,7 +96,8 @@ static bool mix_headers(Cache *cache, const char *include, Error *error) {
     if (strchr("*?[\\", *c)) *end++ = '\\';
   memcpy(end, "/*/*", sizeof "/*/*");
   glob_t found;
-  bool read = glob(pattern, 0, NULL, &found) == 0 || error_set(error, ERROR_INPUT, "the headers in %s are missing", include);
+  bool read =
+      glob(pattern, 0, NULL, &found) == 0 || error_set(error, ERROR_INPUT, "the headers in %s are missing", include);
   Arena scratch = {0};
   uint64_t sum = 0; // so that the locale's order does not matter
   for (size_t f = 0; read && f < found.gl_pathc; f++) {
@@ -113,7 +117,8 @@ bool cache_open(Cache *cache, Error *error) {
   const char *compiler = find_on_path(arena, name), *include = file_installed(arena, "share/heddle/include");
   struct stat status;
   if (!compiler || stat(compiler, &status) != 0)
-    return error_set(error, ERROR_INPUT, "%s was not found (install it, or set HEDDLE_CLANG to clang 18 or later)", name);
+    return error_set(error, ERROR_INPUT, "%s was not found (install it, or set HEDDLE_CLANG to clang 18 or later)",
+                     name);
   if (!find_directory(cache, error)) return false;
   cache->helper = file_installed(arena, "lib/heddle/heddle-compile");
   PUSH(arena, cache->command, compiler);
@@ -181,7 +186,8 @@ static int spawn_helper(Arena *arena, const char *const *arguments, pid_t *child
   PUSH(arena, environment, NULL);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (int file = 0; file <= STDERR_FILENO; file++) posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
+  for (int file = 0; file <= STDERR_FILENO; file++)
+    posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

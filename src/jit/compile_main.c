@@ -41,7 +41,8 @@ static void prune(Arena *arena, const char *directory) {
                              : digits == 16 && !strcmp(extension, ".hot");
     struct stat status;
     if (ours && fstatat(dirfd(listing), item->d_name, &status, 0) == 0)
-      PUSH(arena, entries, {arena_format(arena, "%s", item->d_name), status.st_mtime, status.st_size + status.st_blksize});
+      PUSH(arena, entries,
+           {arena_format(arena, "%s", item->d_name), status.st_mtime, status.st_size + status.st_blksize});
   }
   if (entries.count) qsort(entries.items, entries.count, sizeof(Entry), newest_first);
   off_t total = 0;

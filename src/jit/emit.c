@@ -27,7 +27,8 @@ static void hand_over(Emitter *emitter, const char *condition) {
   arena_free(&scratch);
   for (uint32_t r = 0; parked.count && r < plan->program->code.registers.count; r++)
     if (plan_blends(plan, r)) emit_copy(emitter, r, SAVE_SPILLED);
-  for (uint32_t p = 0; p < parked.count; p++) PRINT("    AT(Mask, frame->spilled, %u) = w%u;\n", 4 * p, parked.items[p]);
+  for (uint32_t p = 0; p < parked.count; p++)
+    PRINT("    AT(Mask, frame->spilled, %u) = w%u;\n", 4 * p, parked.items[p]);
   PRINT("    return jit_leave(frame, JIT_HANDED_OVER, %u, m);\n  }\n", emitter->pc);
 }
 
@@ -48,9 +49,11 @@ static void emit_collective(Emitter *emitter, const IrInstruction *instruction, 
     emit_set(emitter, &instruction->operands[1], "in_range", false);
     PRINT("  }\n");
   } else if (mode_variant(instruction->mode) == VOTE_BALLOT) {
-    emit_set(emitter, instruction->operands, TEXT("isa_ballot(%s, %s, m)%s", first, members_text, uniform ? "[0]" : ""), uniform);
+    emit_set(emitter, instruction->operands, TEXT("isa_ballot(%s, %s, m)%s", first, members_text, uniform ? "[0]" : ""),
+             uniform);
   } else {
-    emit_set(emitter, instruction->operands, TEXT("isa_vote(%s, %s, m, %#x)", first, members_text, instruction->mode), uniform);
+    emit_set(emitter, instruction->operands, TEXT("isa_vote(%s, %s, m, %#x)", first, members_text, instruction->mode),
+             uniform);
   }
 }
 
@@ -59,7 +62,8 @@ static void emit_service(Emitter *emitter, const IrInstruction *instruction) {
   PRINT("  jit_slowly(frame, warp, %u, m);\n", emitter->pc);
   if (!instruction->result_count) return;
   bool uniform = plan_result_is_uniform(emitter->plan, instruction, 0);
-  emit_set(emitter, instruction->operands, emit_transferred(emitter, 0, instruction->operands->class, uniform), uniform);
+  emit_set(emitter, instruction->operands, emit_transferred(emitter, 0, instruction->operands->class, uniform),
+           uniform);
 }
 
 static void emit_instruction(Emitter *emitter, const IrInstruction *instruction, bool *members_checked) {
@@ -77,7 +81,8 @@ static void emit_instruction(Emitter *emitter, const IrInstruction *instruction,
 
 // Sends the lanes in `taken` to one block and the rest to another, and goes to the first block that may have lanes.
 static void send(Emitter *emitter, const char *taken, uint32_t first_target, uint32_t second_target) {
-  uint32_t exit = emitter->plan->program->exit, next = flow_next(emitter->plan, emitter->block, first_target, second_target);
+  uint32_t exit = emitter->plan->program->exit,
+           next = flow_next(emitter->plan, emitter->block, first_target, second_target);
   if (first_target == second_target) {
     if (first_target != next && first_target != exit) PRINT(" w%u |= m;", first_target);
     if (first_target != next) PRINT(" m = 0;");
@@ -175,7 +180,8 @@ static void emit_prologue(Emitter *emitter) {
   Plan *plan = emitter->plan;
   const IrProgram *program = plan->program;
   PRINT("  const char *table = tables + (size_t)warp * table_size;\n  char *own = kept + (size_t)warp * %u;\n"
-        "  const volatile bool *stop = frame->stop;\n  Mask m = frame->warps[warp].lanes;\n", plan->kept_size);
+        "  const volatile bool *stop = frame->stop;\n  Mask m = frame->warps[warp].lanes;\n",
+        plan->kept_size);
   for (uint32_t r = 0; r < program->code.registers.count; r++) {
     Pattern *pattern = &plan->registers[r].pattern;
     for (uint32_t c = 0; pattern->base && c <= pattern->term_count; c++) {
@@ -202,10 +208,12 @@ Emitted emit_kernel(Plan *plan, const Layout *layouts, bool counts) {
   emitter->out = open_memstream(&emitter->emitted.text, &emitter->emitted.size);
   if (!emitter->out) return emitter->emitted;
   PRINT("// A kernel for blocks of %u x %u x %u threads, written by Heddle.\n#include \"jit/kernel.h\"\n\n"
-        "static const size_t table_size;\n\nRUN_KERNEL {\n", plan->nodes.shape[0], plan->nodes.shape[1], plan->nodes.shape[2]);
+        "static const size_t table_size;\n\nRUN_KERNEL {\n",
+        plan->nodes.shape[0], plan->nodes.shape[1], plan->nodes.shape[2]);
   emit_prologue(emitter);
   for (uint32_t b = program->entry; b < program->exit; b = plan_next_block(plan, b)) emit_block(emitter, b);
-  PRINT("b%u:\n  return JIT_EXITED;\n}\n\nstatic const size_t table_size = %u;\n", program->exit, emitter->emitted.table_size);
+  PRINT("b%u:\n  return JIT_EXITED;\n}\n\nstatic const size_t table_size = %u;\n", program->exit,
+        emitter->emitted.table_size);
   fclose(emitter->out);
   arena_free(&emitter->scratch);
   return emitter->emitted;

@@ -26,8 +26,8 @@ static const char *indices(Emitter *emitter, uint32_t count, int32_t first, int3
 // Joins `count` vectors of `length` elements end to end.
 static const char *joined(Emitter *emitter, const char *const *parts, uint32_t count, uint32_t length) {
   if (count == 1) return parts[0];
-  return TEXT("PICK(%s, %s%s)", joined(emitter, parts, count / 2, length), joined(emitter, parts + count / 2, count / 2, length),
-              indices(emitter, count * length, 0, 1));
+  return TEXT("PICK(%s, %s%s)", joined(emitter, parts, count / 2, length),
+              joined(emitter, parts + count / 2, count / 2, length), indices(emitter, count * length, 0, 1));
 }
 
 // Where each run starts, as C text.
@@ -43,8 +43,8 @@ static void load_runs(const Access *access, uint32_t width, int32_t stride) {
   uint32_t length = (uint32_t)abs(step) * (width - 1) + access->count, runs = WARP_SIZE / width;
   while (length & (length - 1)) length++; // whole vectors; the slack allows it
   for (uint32_t r = 0; r < runs; r++)
-    PRINT("    __auto_type run%u = RUN(uint%u_t, %u, %s - %d);\n", r, 8 * access->size, length, run_start(access, r * width, width),
-          before * (int32_t)access->size);
+    PRINT("    __auto_type run%u = RUN(uint%u_t, %u, %s - %d);\n", r, 8 * access->size, length,
+          run_start(access, r * width, width), before * (int32_t)access->size);
   for (uint32_t e = 0; e < access->count; e++) {
     const char *parts[WARP_SIZE];
     for (uint32_t r = 0; r < runs; r++)
@@ -95,11 +95,13 @@ static void find_rows(const Access *access, uint32_t first, uint32_t count, Row 
   const Node *lane = node_special(nodes, SPECIAL_LANE), *size = node_constant(nodes, CLASS_B32, access->size);
   const Node *starts = node_subtract(nodes, access->site->footprint.offsets, node_multiply(nodes, lane, size));
   const Node *lowest = node_least(nodes, starts, MODE_SIGNED);
-  const Node *within = NODE(OP_compare32, COMPARE_LESS, node_subtract(nodes, lane, node_constant(nodes, CLASS_B32, first)),
-                            node_constant(nodes, CLASS_B32, count));
+  const Node *within =
+      NODE(OP_compare32, COMPARE_LESS, node_subtract(nodes, lane, node_constant(nodes, CLASS_B32, first)),
+           node_constant(nodes, CLASS_B32, count));
   const Node *rest = NODE(OP_select32, 0, starts, lowest, within);
   for (uint32_t r = 0; r < access->layout.count; r++) {
-    const Node *start = node_greatest(nodes, rest, MODE_SIGNED), *lanes = NODE(OP_compare32, COMPARE_EQUAL, starts, start);
+    const Node *start = node_greatest(nodes, rest, MODE_SIGNED),
+               *lanes = NODE(OP_compare32, COMPARE_EQUAL, starts, start);
     rows[r] = (Row){TEXT("host + (int32_t)%s", emit_scalar(emitter, start)), emit_vector(emitter, lanes)};
     rest = NODE(OP_select32, 0, lowest, rest, lanes);
   }
@@ -113,10 +115,11 @@ static void load_ragged(const Access *access) {
   for (uint32_t first = 0; first < WARP_SIZE; first += width) {
     Row rows[LAYOUT_MOST_RAGGED];
     find_rows(access, first, width, rows);
-    PRINT("    u%ux32 part%u = isa_load_row%u(%s, %u);\n", access->width, first, access->width, rows[0].start, access->size);
+    PRINT("    u%ux32 part%u = isa_load_row%u(%s, %u);\n", access->width, first, access->width, rows[0].start,
+          access->size);
     for (uint32_t r = 1; r < access->layout.count; r++)
-      PRINT("    part%5$u = isa_select%1$u(isa_load_row%1$u(%2$s, %3$u), part%5$u, %4$s, 0);\n", access->width, rows[r].start,
-            access->size, rows[r].lanes, first);
+      PRINT("    part%5$u = isa_select%1$u(isa_load_row%1$u(%2$s, %3$u), part%5$u, %4$s, 0);\n", access->width,
+            rows[r].start, access->size, rows[r].lanes, first);
     parts[first / width] = TEXT("PICK(part%u, part%u%s)", first, first, indices(emitter, width, (int32_t)first, 1));
   }
   PRINT("    x0 = %s;\n", joined(emitter, parts, WARP_SIZE / width, width));
@@ -177,12 +180,14 @@ static void store(const Access *access) {
     each_element(access, checked ? "store" : "scatter");
   } else {
     if (checked) PRINT("    int32_t start;\n");
-    PRINT("    if (LIKELY(m == ALL_LANES)%s) {\n", checked ? TEXT(" && isa_strided(at, %u, m, &start)", access->bytes) : "");
+    PRINT("    if (LIKELY(m == ALL_LANES)%s) {\n",
+          checked ? TEXT(" && isa_strided(at, %u, m, &start)", access->bytes) : "");
     store_runs(access, checked ? WARP_SIZE : layout.count);
     PRINT("    } else {\n");
-    for (uint32_t first = 0; runs && access->count == 1 && layout.count >= 16 && first < WARP_SIZE; first += layout.count)
-      PRINT("    isa_store_row%u(%s - %u, x0, m & %#xu, %u);\n", access->width, run_start(access, first, layout.count), first * access->size,
-            lowest_lanes(layout.count) << first, access->size);
+    for (uint32_t first = 0; runs && access->count == 1 && layout.count >= 16 && first < WARP_SIZE;
+         first += layout.count)
+      PRINT("    isa_store_row%u(%s - %u, x0, m & %#xu, %u);\n", access->width, run_start(access, first, layout.count),
+            first * access->size, lowest_lanes(layout.count) << first, access->size);
     if (!runs || access->count > 1 || layout.count < 16) each_element(access, "scatter");
     PRINT("    }\n");
   }
@@ -193,9 +198,12 @@ static void store(const Access *access) {
 static void prefetch(const Access *access) {
   Emitter *emitter = access->emitter;
   Layout layout = access->layout;
-  bool in_loop = emitter->plan->blocks[emitter->block].in_tight_loop, whole = layout.kind == LAYOUT_RUNS && layout.count == WARP_SIZE;
+  bool in_loop = emitter->plan->blocks[emitter->block].in_tight_loop,
+       whole = layout.kind == LAYOUT_RUNS && layout.count == WARP_SIZE;
   bool regular = (layout.kind == LAYOUT_RUNS && layout.stride > 0) || layout.kind == LAYOUT_RAGGED;
-  if (access->space > SPACE_GLOBAL || access->uniform || !(regular || layout.kind == LAYOUT_CHECKED) || (in_loop && !(whole && regular))) return;
+  if (access->space > SPACE_GLOBAL || access->uniform || !(regular || layout.kind == LAYOUT_CHECKED) ||
+      (in_loop && !(whole && regular)))
+    return;
   uint32_t stride = layout.kind == LAYOUT_RUNS ? (uint32_t)layout.stride : access->bytes, step = 8;
   while (step < WARP_SIZE && 2 * step * stride <= 64 && layout.kind != LAYOUT_RAGGED) step *= 2;
   if (layout.kind == LAYOUT_RUNS) step = LESSER(LESSER(step, layout.count), 1U << last_lane(64 / stride));
@@ -209,9 +217,10 @@ static void fast_path(const Access *access) {
   const IrInstruction *instruction = access->instruction;
   prefetch(access);
   if (instruction->op == OP_ATOMIC)
-    PRINT("    x0 = isa_atomic%1$u(host, %2$s, x0, x1, m, isa_contended(%3$#x, frame->shares_memory), %3$#x);\n", access->width,
-          offsets(access), instruction->mode);
-  else if (access->space == SPACE_LOCAL) each_element(access, instruction->op == OP_LOAD ? "local_load" : "local_store");
+    PRINT("    x0 = isa_atomic%1$u(host, %2$s, x0, x1, m, isa_contended(%3$#x, frame->shares_memory), %3$#x);\n",
+          access->width, offsets(access), instruction->mode);
+  else if (access->space == SPACE_LOCAL)
+    each_element(access, instruction->op == OP_LOAD ? "local_load" : "local_store");
   else if (instruction->op == OP_LOAD) load(access);
   else store(access);
 }
@@ -224,15 +233,16 @@ static const char *locate_checked(const Access *access) {
   if (access->space == SPACE_SHARED || access->space == SPACE_LOCAL) {
     bool local = access->space == SPACE_LOCAL;
     const char *limit = local ? "frame->local_size" : "frame->shared_limit";
-    PRINT("    char *host = %s;\n    u32x32 at = %s;\n", local ? "local + (size_t)warp * WARP_SIZE * frame->local_size" : "shared",
-          emit_vector(emitter, value));
+    PRINT("    char *host = %s;\n    u32x32 at = %s;\n",
+          local ? "local + (size_t)warp * WARP_SIZE * frame->local_size" : "shared", emit_vector(emitter, value));
     if (value->key.kind == NODE_CONSTANT && local && value->key.value % access->bytes == 0 &&
         value->key.value < emitter->plan->program->local_size)
       return "true";
     return value->uniform ? TEXT("at[0] < %s && at[0] %% %u == 0", limit, access->bytes)
                           : TEXT("isa_inside(at, %s, %u, m)", limit, access->bytes);
   }
-  PRINT("    const Window *window = &frame->windows[%u];\n    char *host = window->host;\n    u32x32 at;\n", access->instruction->site);
+  PRINT("    const Window *window = &frame->windows[%u];\n    char *host = window->host;\n    u32x32 at;\n",
+        access->instruction->site);
   const Term *term = address->terms;
   if (address->term_count && !term->base->uniform && term->scale->key.value % access->bytes == 0)
     return TEXT("jit_locate_indexed(window, %s, %lu, %s, %d, %u, m, &at)", emit_scalar(emitter, address->base),
@@ -248,10 +258,12 @@ static const char *locate_footprint(const Access *access) {
   if (access->space == SPACE_SHARED) {
     PRINT("    uint64_t offset = %s;\n    char *host = shared + offset;\n", start);
     if (access->layout.proved) return "true";
-    return TEXT("offset + %s < frame->shared_limit && offset %% %u == 0", emit_scalar(emitter, footprint->extent), access->bytes);
+    return TEXT("offset + %s < frame->shared_limit && offset %% %u == 0", emit_scalar(emitter, footprint->extent),
+                access->bytes);
   }
   PRINT("    const Window *window = &frame->windows[%u];\n    uint64_t start = %s, offset = start - window->low;\n"
-        "    char *host = window->host + offset;\n", access->instruction->site, start);
+        "    char *host = window->host + offset;\n",
+        access->instruction->site, start);
   return TEXT("offset < window->span && start %% %u == 0 && %s", access->bytes,
               footprint->guard ? emit_scalar(emitter, footprint->guard) : "true");
 }
@@ -261,7 +273,8 @@ static void slow_path(const Access *access) {
   const IrInstruction *instruction = access->instruction;
   bool windowed = access->space == SPACE_GENERIC || access->space == SPACE_GLOBAL;
   bool faults = !windowed && (access->layout.kind == LAYOUT_CHECKED || access->site->value->uniform);
-  if (ir_sources(instruction)->kind == OPERAND_REGISTER) emit_copy(emitter, ir_sources(instruction)->index, SAVE_SPILLED);
+  if (ir_sources(instruction)->kind == OPERAND_REGISTER)
+    emit_copy(emitter, ir_sources(instruction)->index, SAVE_SPILLED);
   emit_transfer(emitter, instruction, 1);
   PRINT("    jit_%s(frame, warp, %u, m);\n", faults ? "fault" : "slowly", emitter->pc);
   for (uint32_t r = 0; r < instruction->result_count && !faults; r++)
@@ -281,9 +294,11 @@ void emit_access(Emitter *emitter, const IrInstruction *instruction) {
                    size == 8 ? 64 : 32,
                    size == 8 ? CLASS_B64 : CLASS_B32,
                    instruction->op == OP_LOAD && plan_result_is_uniform(emitter->plan, instruction, 0)};
-  const char *type = emit_type(access.class, access.uniform), *order = instruction->mode & MODE_ORDERED ? " isa_order();" : "";
+  const char *type = emit_type(access.class, access.uniform),
+             *order = instruction->mode & MODE_ORDERED ? " isa_order();" : "";
   PRINT("  {%s\n", order);
-  for (uint32_t r = 0; r < instruction->result_count && instruction->op == OP_LOAD; r++) PRINT("    %s x%u;\n", type, r);
+  for (uint32_t r = 0; r < instruction->result_count && instruction->op == OP_LOAD; r++)
+    PRINT("    %s x%u;\n", type, r);
   for (uint32_t s = 1; s < instruction->source_count; s++)
     PRINT("    %s x%u = %s;\n", type, s - 1, emit_source_vector(emitter, instruction, s));
   const char *condition = access.layout.kind == LAYOUT_CHECKED ? locate_checked(&access) : locate_footprint(&access);

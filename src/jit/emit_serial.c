@@ -25,7 +25,8 @@ static void access_within(Emitter *emitter, const IrInstruction *instruction, co
   PRINT("      if (LIKELY(jit_holds(%s, address, %u))) {\n", window, ir_access_bytes(instruction));
   for (uint32_t e = 0; e < ir_access_count(instruction); e++) {
     const char *host = TEXT("jit_host(%s, address) + %u", window, e * size);
-    if (instruction->op == OP_LOAD) PRINT("        q%u = isa_read(%s, %u);\n", instruction->operands[e].index, host, size);
+    if (instruction->op == OP_LOAD)
+      PRINT("        q%u = isa_read(%s, %u);\n", instruction->operands[e].index, host, size);
     else PRINT("        isa_write(%s, %s, %u);\n", host, operand(emitter, &ir_sources(instruction)[1 + e]), size);
   }
   PRINT("      } else\n");
@@ -35,7 +36,8 @@ static void access_slowly_alone(Emitter *emitter, const IrInstruction *instructi
   const char *element = mode_size(instruction->mode) == 8 ? "b64[lane]" : "b32[lane]";
   PRINT("      {\n        frame->transfer->address[lane] = address;\n");
   for (uint32_t s = 1; s < instruction->source_count; s++)
-    PRINT("        frame->transfer->value[%u].%s = %s;\n", s - 1, element, operand(emitter, &ir_sources(instruction)[s]));
+    PRINT("        frame->transfer->value[%u].%s = %s;\n", s - 1, element,
+          operand(emitter, &ir_sources(instruction)[s]));
   PRINT("        jit_slowly(frame, warp, %u, 1u << lane);\n", emitter->pc);
   for (uint32_t r = 0; r < instruction->result_count; r++)
     PRINT("        q%u = frame->transfer->value[%u].%s;\n", instruction->operands[r].index, r, element);
@@ -45,7 +47,8 @@ static void access_slowly_alone(Emitter *emitter, const IrInstruction *instructi
 // Each site's window is copied before the span, so that the compiler can fold it into the addresses.
 static void access(Emitter *emitter, const IrInstruction *instruction) {
   const IrOperand *base = ir_sources(instruction);
-  PRINT("    { uint64_t address = (%s)(%s + %#lxul);\n", emit_type(base->class, true), operand(emitter, base), instruction->offset);
+  PRINT("    { uint64_t address = (%s)(%s + %#lxul);\n", emit_type(base->class, true), operand(emitter, base),
+        instruction->offset);
   access_within(emitter, instruction, TEXT("window%u", instruction->site));
   if (base->class == CLASS_B64) access_within(emitter, instruction, TEXT("frame->windows[%u]", instruction->site));
   access_slowly_alone(emitter, instruction);
@@ -61,7 +64,8 @@ static const char *value_of(Emitter *emitter, const IrInstruction *instruction) 
   }
   const char *text = TEXT("isa_uniform_%s(", ir_operations[instruction->op].name);
   bool ignores_nan = nan_is_ignored_by(plan, instruction);
-  for (uint32_t s = 0; s < instruction->source_count; s++) text = TEXT("%s%s, ", text, (ignores_nan ? raw : operand)(emitter, &ir_sources(instruction)[s]));
+  for (uint32_t s = 0; s < instruction->source_count; s++)
+    text = TEXT("%s%s, ", text, (ignores_nan ? raw : operand)(emitter, &ir_sources(instruction)[s]));
   return TEXT("%s%#x)", text, nan_mode(plan, instruction));
 }
 
@@ -71,8 +75,10 @@ static void block_of(Emitter *emitter, const Span *span, uint32_t index) {
   emitter->pc = block->first;
   EACH (instruction, block->code) {
     if (ir_is_access(instruction->op)) access(emitter, instruction);
-    else if (instruction->result_count) PRINT("    q%u = %s;\n", instruction->operands->index, value_of(emitter, instruction));
-    else if (instruction->op == OP_LOOP) PRINT("    if (UNLIKELY(*stop)) return jit_leave(frame, JIT_STOPPED, %u, 1u << lane);\n", emitter->pc);
+    else if (instruction->result_count)
+      PRINT("    q%u = %s;\n", instruction->operands->index, value_of(emitter, instruction));
+    else if (instruction->op == OP_LOOP)
+      PRINT("    if (UNLIKELY(*stop)) return jit_leave(frame, JIT_STOPPED, %u, 1u << lane);\n", emitter->pc);
     emitter->pc++;
   }
   for (uint32_t s = 0; s < ir_successor_count(block); s++) {
@@ -110,7 +116,8 @@ static void begin_thread(Emitter *emitter, const Span *span, IndexList inputs) {
           : value->key.class == CLASS_PREDICATE ? TEXT("-(a%u >> lane & 1)", *r)
                                                 : TEXT("a%u.lane[lane]", *r));
   }
-  for (uint32_t pc = program->code.blocks.items[span->first].first; pc < program->code.blocks.items[span->end].first; pc++)
+  for (uint32_t pc = program->code.blocks.items[span->first].first; pc < program->code.blocks.items[span->end].first;
+       pc++)
     for (uint32_t r = 0; r < program->instructions[pc].result_count; r++) {
       const IrOperand *result = &program->instructions[pc].operands[r];
       if (!declared[result->index]) PRINT("    %s q%u;\n", emit_type(result->class, true), result->index);
@@ -123,7 +130,8 @@ static void end_thread(Emitter *emitter, const Span *span, uint32_t exit) {
   PRINT("  out%u_%u:\n    to%u |= 1u << lane;\n", span->first, exit, exit);
   EACH (r, span->results) {
     if (!contains(code->blocks.items[exit].live, *r)) continue;
-    if (code->registers.items[*r] == CLASS_PREDICATE) PRINT("    a%1$u = (a%1$u & ~(1u << lane)) | (q%1$u & 1u << lane);\n", *r);
+    if (code->registers.items[*r] == CLASS_PREDICATE)
+      PRINT("    a%1$u = (a%1$u & ~(1u << lane)) | (q%1$u & 1u << lane);\n", *r);
     else PRINT("    a%1$u.lane[lane] = q%1$u;\n", *r);
   }
   PRINT("    continue;\n");
@@ -138,13 +146,15 @@ void emit_serial(Emitter *emitter, const Span *span) {
   for (const IrInstruction *i = blocks[span->first].code.items; i < blocks[span->end].code.items; i++)
     if (ir_is_access(i->op))
       PRINT("  const Window window%u = %s;\n", i->site,
-            ir_sources(i)->class == CLASS_B64 ? TEXT("frame->windows[%u]", i->site) : "{0, frame->shared_limit, shared}");
+            ir_sources(i)->class == CLASS_B64 ? TEXT("frame->windows[%u]", i->site)
+                                              : "{0, frame->shared_limit, shared}");
   PRINT("  EACH_BIT (lane, m) {\n");
   begin_thread(emitter, span, inputs);
   for (uint32_t b = span->first; b < span->end; b++) block_of(emitter, span, b);
   EACH (exit, span->exits) end_thread(emitter, span, *exit);
   PRINT("  }\n");
-  EACH (r, span->results) PRINT("  r%1$u_0 = a%1$u%2$s;\n", *r, plan->program->code.registers.items[*r] == CLASS_PREDICATE ? "" : ".whole");
+  EACH (r, span->results)
+    PRINT("  r%1$u_0 = a%1$u%2$s;\n", *r, plan->program->code.registers.items[*r] == CLASS_PREDICATE ? "" : ".whole");
   uint32_t next = flow_after_span(plan, span);
   EACH (exit, span->exits)
     if (*exit != next && *exit != plan->program->exit) PRINT("  w%1$u |= to%1$u;\n", *exit);

@@ -66,7 +66,8 @@ const char *emit_fixed_lane(Emitter *emitter, const Node *node, uint32_t lane) {
   bool same = node->table != NULL;
   for (uint32_t warp = 1; same && warp < emitter->plan->nodes.warp_count; warp++)
     same = node->table[warp].b32[lane] == node->table->b32[lane];
-  return same ? TEXT("%uu", node->table->b32[lane]) : TEXT("AT(uint32_t, table, %u)", table_offset(emitter, node) + 4 * lane);
+  return same ? TEXT("%uu", node->table->b32[lane])
+              : TEXT("AT(uint32_t, table, %u)", table_offset(emitter, node) + 4 * lane);
 }
 
 void emit_set(Emitter *emitter, const IrOperand *target, const char *text, bool uniform) {
@@ -94,7 +95,8 @@ void emit_pure(Emitter *emitter, const IrInstruction *instruction) {
     if (!node_is_variable(held)) continue;
     if (!result.term_count) PRINT("  %s = %s;\n", variable(emitter, held), expression(emitter, value));
     else {
-      PRINT("%s%s t%u = %s; ", *assignments ? "" : "  { ", emit_type(held->key.class, held->uniform), c, expression(emitter, value));
+      PRINT("%s%s t%u = %s; ", *assignments ? "" : "  { ", emit_type(held->key.class, held->uniform), c,
+            expression(emitter, value));
       assignments = TEXT("%s%s = t%u; ", assignments, variable(emitter, held), c);
     }
   }
@@ -116,7 +118,8 @@ void emit_copy(Emitter *emitter, uint32_t index, Copy copy) {
 }
 
 const char *emit_transferred(Emitter *emitter, uint32_t index, IrClass class, bool uniform) {
-  return TEXT("frame->transfer->value[%u].b%d%s", index, class == CLASS_B64 ? 64 : 32, uniform ? "[first_lane(m)]" : "");
+  return TEXT("frame->transfer->value[%u].b%d%s", index, class == CLASS_B64 ? 64 : 32,
+              uniform ? "[first_lane(m)]" : "");
 }
 
 void emit_transfer(Emitter *emitter, const IrInstruction *instruction, uint32_t first) {

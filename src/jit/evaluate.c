@@ -28,7 +28,8 @@ static void compute(Evaluator *evaluator, const Node *node, Lanes *value) {
     break;
   case NODE_LEAST: lanes_least(value, evaluate(evaluator, key->sources[0]), key->class, key->mode); break;
   case NODE_OPERATION:
-    for (uint32_t s = 0; s < ir_operations[key->op].source_count; s++) sources[s] = evaluate(evaluator, key->sources[s]);
+    for (uint32_t s = 0; s < ir_operations[key->op].source_count; s++)
+      sources[s] = evaluate(evaluator, key->sources[s]);
     interp_evaluate(key->op, key->mode, value, sources);
     break;
   default: lanes_fill(value, key->class, key->value);

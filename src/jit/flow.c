@@ -43,7 +43,8 @@ static bool share(Plan *plan, uint32_t from, uint32_t to, IndexList targets) {
 }
 
 static bool send(Plan *plan, uint32_t from, uint32_t first_target, uint32_t second_target) {
-  return share(plan, from, flow_next(plan, from, first_target, second_target), (IndexList){(uint32_t[]){first_target, second_target}, 2});
+  return share(plan, from, flow_next(plan, from, first_target, second_target),
+               (IndexList){(uint32_t[]){first_target, second_target}, 2});
 }
 
 bool flow_propagate(Plan *plan, uint32_t index) {
@@ -68,7 +69,8 @@ static void find_full(Plan *plan) {
   for (uint32_t b = program->entry; b < program->exit; b++) {
     const IrBlock *block = &program->code.blocks.items[b];
     bool exits = block->next[0] == program->exit || (ir_successor_count(block) == 2 && block->next[1] == program->exit);
-    if (plan->blocks[b].span || (exits && (plan->blocks[b].diverges || plan->blocks[b].parked.count))) partial = LESSER(partial, b + 1);
+    if (plan->blocks[b].span || (exits && (plan->blocks[b].diverges || plan->blocks[b].parked.count)))
+      partial = LESSER(partial, b + 1);
     if (ir_terminator(block)->op == OP_LOOP && partial <= b) partial = LESSER(partial, block->next[0]);
   }
   for (uint32_t b = program->entry; b < partial; b++) plan->blocks[b].full = !plan->blocks[b].parked.count;

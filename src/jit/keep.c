@@ -11,7 +11,8 @@ IndexList keep_live_at(const IrProgram *program, Arena *arena, uint32_t index, u
   for (uint32_t at = block->first + block->code.count; at-- > pc;) {
     const IrInstruction *instruction = &program->instructions[at];
     for (uint32_t o = 0; o < instruction->result_count + instruction->source_count; o++)
-      if (instruction->operands[o].kind == OPERAND_REGISTER) live[instruction->operands[o].index] = o >= instruction->result_count;
+      if (instruction->operands[o].kind == OPERAND_REGISTER)
+        live[instruction->operands[o].index] = o >= instruction->result_count;
   }
   IndexList list = {0};
   for (uint32_t r = 0; r < program->code.registers.count; r++)
@@ -74,12 +75,14 @@ void keep_assign(Plan *plan) {
   for (uint32_t b = program->entry; b < program->exit; b++) {
     const IrBlock *block = &program->code.blocks.items[b];
     most_parked = GREATER(most_parked, plan->blocks[b].parked.count);
-    if (flow_suspends(ir_terminator(block))) EACH (r, program->code.blocks.items[block->next[0]].live) kept[*r] = true;
+    if (flow_suspends(ir_terminator(block)))
+      EACH (r, program->code.blocks.items[block->next[0]].live) kept[*r] = true;
   }
-  plan->kept_offsets = NEW(&plan->arena, uint32_t, program->code.registers.count * PATTERN_COMPONENTS);
-  plan->spill_offsets = NEW(&plan->arena, uint32_t, program->code.registers.count * PATTERN_COMPONENTS);
+  plan->kept_offsets = NEW(&plan->arena, uint32_t, program->code.registers.count *PATTERN_COMPONENTS);
+  plan->spill_offsets = NEW(&plan->arena, uint32_t, program->code.registers.count *PATTERN_COMPONENTS);
   plan->kept_size = lay_out(plan, kept, plan->kept_offsets, 0);
-  plan->spill_size = lay_out(plan, NULL, plan->spill_offsets, (uint32_t)align_up(most_parked * sizeof(Mask), alignof(Lanes)));
+  plan->spill_size =
+      lay_out(plan, NULL, plan->spill_offsets, (uint32_t)align_up(most_parked * sizeof(Mask), alignof(Lanes)));
   find_dirty(plan, &scratch, kept);
   arena_free(&scratch);
 }

@@ -21,8 +21,10 @@
 // no_caller_saved_registers would say the same, but it loses the registers that hold arguments.
 #ifdef __AVX512F__
 #define EACH_VECTOR(text) ".irp n, " QUOTE(LANES_0_15, LANES_16_31) "\n" text "\n.endr\n"
-#define SAVE_VECTORS EACH_VECTOR("vmovaps %zmm\\n, 64*\\n(%rsp)") ".irp n,0,1,2,3,4,5,6,7\nkmovq %k\\n, 2048+8*\\n(%rsp)\n.endr\n"
-#define LOAD_VECTORS EACH_VECTOR("vmovaps 64*\\n(%rsp), %zmm\\n") ".irp n,0,1,2,3,4,5,6,7\nkmovq 2048+8*\\n(%rsp), %k\\n\n.endr\n"
+#define SAVE_VECTORS                                                                                                   \
+  EACH_VECTOR("vmovaps %zmm\\n, 64*\\n(%rsp)") ".irp n,0,1,2,3,4,5,6,7\nkmovq %k\\n, 2048+8*\\n(%rsp)\n.endr\n"
+#define LOAD_VECTORS                                                                                                   \
+  EACH_VECTOR("vmovaps 64*\\n(%rsp), %zmm\\n") ".irp n,0,1,2,3,4,5,6,7\nkmovq 2048+8*\\n(%rsp), %k\\n\n.endr\n"
 #else
 #define EACH_VECTOR(text) ".irp n, " QUOTE(LANES_0_15) "\n" text "\n.endr\n"
 #ifdef __AVX__
@@ -38,7 +40,8 @@
 _Static_assert(offsetof(JitFrame, slowly) == 0, "the call goes through the frame's first word");
 __asm__(".text\njit_keeping_call:\n"
         ".irp r, rbp, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\npush %\\r\n.endr\n"
-        "mov %rsp, %rbp\nsub $2112, %rsp\nand $-64, %rsp\n" SAVE_VECTORS "call *(%rdi)\n" LOAD_VECTORS "mov %rbp, %rsp\n"
+        "mov %rsp, %rbp\nsub $2112, %rsp\nand $-64, %rsp\n" SAVE_VECTORS "call *(%rdi)\n" LOAD_VECTORS
+        "mov %rbp, %rsp\n"
         ".irp r, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp\npop %\\r\n.endr\nret\n");
 
 INLINE void jit_slowly(JitFrame *frame, uint32_t warp, uint32_t pc, Mask lanes) {
@@ -82,12 +85,15 @@ INLINE bool jit_locate_indexed(const Window *window, uint64_t base, uint64_t sca
 INLINE bool jit_holds(Window window, uint64_t address, uint32_t bytes) {
   return address % bytes == 0 && address - window.low < window.span;
 }
-INLINE char *jit_host(Window window, uint64_t address) { return (char *)((uintptr_t)window.host - window.low + address); }
+INLINE char *jit_host(Window window, uint64_t address) {
+  return (char *)((uintptr_t)window.host - window.low + address);
+}
 
 // Whether the active lanes make contiguous runs of `width`, each from its first lane.
 INLINE bool jit_has_runs(u32x32 offsets, uint32_t width, uint32_t stride, Mask active) {
   u32x32 starts = offsets - LANE_INDEX % width * stride;
-  return !((LANES_MASK(starts != lanes_permute(starts, LANE_INDEX & -width)) & active) | (LANES_MASK(LANE_INDEX % width == 0) & ~active));
+  return !((LANES_MASK(starts != lanes_permute(starts, LANE_INDEX & -width)) & active) |
+           (LANES_MASK(LANE_INDEX % width == 0) & ~active));
 }
 
 // The words at `offsets`, which are all within `rows` of 128 bytes.
@@ -100,7 +106,7 @@ INLINE u32x32 jit_load_near(const char *host, u32x32 offsets, uint32_t rows) {
 }
 
 #define RUN_KERNEL                                                                                                     \
-  INLINE JitExit run(JitFrame *frame, uint32_t warp, const char *restrict parameters,                         \
+  INLINE JitExit run(JitFrame *frame, uint32_t warp, const char *restrict parameters,                                  \
                      const uint32_t *restrict specials, const char *restrict tables, char *restrict kept,              \
                      char *shared, char *local)
 RUN_KERNEL;

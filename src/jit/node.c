@@ -15,12 +15,15 @@ void lanes_fill(Lanes *lanes, IrClass class, uint64_t value) {
 void lanes_least(Lanes *result, const Lanes *source, IrClass class, Mode sign) {
   if (class == CLASS_B64)
     result->b64 = sign ? (uint64_t)__builtin_reduce_min(BITS(s64x32, source->b64)) : __builtin_reduce_min(source->b64);
-  else result->b32 = sign ? (uint32_t)__builtin_reduce_min(BITS(s32x32, source->b32)) : __builtin_reduce_min(source->b32);
+  else
+    result->b32 = sign ? (uint32_t)__builtin_reduce_min(BITS(s32x32, source->b32)) : __builtin_reduce_min(source->b32);
 }
 
 static uint32_t zeros_of(uint64_t bits) { return (uint32_t)__builtin_ctzll(bits | 1ULL << NODE_MOST_ZEROS); }
 
-static const Node *find(const Nodes *nodes, const struct NodeKey *key) { return map_find(&nodes->by_key, key, sizeof *key); }
+static const Node *find(const Nodes *nodes, const struct NodeKey *key) {
+  return map_find(&nodes->by_key, key, sizeof *key);
+}
 
 static Node *create(Nodes *nodes, struct NodeKey key) {
   Node *node = NEW(nodes->arena, Node, 1);
@@ -102,7 +105,8 @@ const Node *node_parameter(Nodes *nodes, uint32_t offset, Mode size) {
 
 const Node *node_variable(Nodes *nodes, IrClass class, uint32_t component, bool uniform, uint32_t zeros,
                           const Node *fixed) {
-  struct NodeKey key = {uniform ? NODE_SCALAR : NODE_VECTOR, class, .mode = zeros, .value = component, .sources = {fixed}};
+  struct NodeKey key = {uniform ? NODE_SCALAR : NODE_VECTOR, class, .mode = zeros, .value = component,
+                        .sources = {fixed}};
   const Node *known = find(nodes, &key);
   if (known) return known;
   Node *node = create(nodes, key);
@@ -120,15 +124,17 @@ static uint32_t zeros_after(IrOp op, const Node *const s[]) {
   case name##64
   switch (op) {
   case OP_widen:
-  case OP_narrow: return s[0]->zeros;
-  EITHER(OP_add) : EITHER(OP_subtract) : EITHER(OP_or) : EITHER(OP_xor) : EITHER(OP_select) :
-    return LESSER(s[0]->zeros, s[1]->zeros);
-  EITHER(OP_and) : return GREATER(s[0]->zeros, s[1]->zeros);
+  case OP_narrow:
+    return s[0]->zeros;
+    EITHER(OP_add)
+        : EITHER(OP_subtract)
+        : EITHER(OP_or) : EITHER(OP_xor) : EITHER(OP_select) : return LESSER(s[0]->zeros, s[1]->zeros);
+    EITHER(OP_and) : return GREATER(s[0]->zeros, s[1]->zeros);
   case OP_multiply_wide:
-  EITHER(OP_multiply) : return s[0]->zeros + s[1]->zeros;
-  EITHER(OP_multiply_add) : return LESSER(s[0]->zeros + s[1]->zeros, s[2]->zeros);
-  EITHER(OP_shift_left) : return s[0]->zeros + amount;
-  EITHER(OP_shift_right) : return constant_amount && s[0]->zeros > amount ? s[0]->zeros - amount : 0;
+    EITHER(OP_multiply) : return s[0]->zeros + s[1]->zeros;
+    EITHER(OP_multiply_add) : return LESSER(s[0]->zeros + s[1]->zeros, s[2]->zeros);
+    EITHER(OP_shift_left) : return s[0]->zeros + amount;
+    EITHER(OP_shift_right) : return constant_amount && s[0]->zeros > amount ? s[0]->zeros - amount : 0;
   default: return 0;
   }
 #undef EITHER

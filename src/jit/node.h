@@ -48,7 +48,8 @@ const Node *node_constant(Nodes *nodes, IrClass class, uint64_t value);
 const Node *node_special(Nodes *nodes, IrSpecial special);
 const Node *node_parameter(Nodes *nodes, uint32_t offset, Mode size);
 // `fixed` is an equal fixed expression, or NULL.
-const Node *node_variable(Nodes *nodes, IrClass class, uint32_t component, bool uniform, uint32_t zeros, const Node *fixed);
+const Node *node_variable(Nodes *nodes, IrClass class, uint32_t component, bool uniform, uint32_t zeros,
+                          const Node *fixed);
 // The source must be fixed. MODE_SIGNED compares as signed.
 const Node *node_least(Nodes *nodes, const Node *source, Mode sign);
 const Node *node_greatest(Nodes *nodes, const Node *source, Mode sign);
@@ -76,7 +77,10 @@ typedef struct {
   bool *parameters_read;         // if given, set for each byte that is used
   uint32_t warp, round;
   Arena arena;
-  LIST(struct Memo { uint32_t round; Lanes *value; }) memos; // by id
+  LIST(struct Memo {
+    uint32_t round;
+    Lanes *value;
+  }) memos; // by id
 } Evaluator;
 
 // Forgets earlier values.

@@ -106,10 +106,12 @@ static Pattern shifted_right(Nodes *nodes, IrOp op, Mode mode, Pattern a, Patter
 
 static Pattern widened(Nodes *nodes, Pattern a, Mode sign) {
   const Node *whole = pattern_value(nodes, &a);
-  if (whole->uniform || whole->fixed) return pattern_of(nodes, NODE(OP_widen, sign, whole->uniform ? whole : whole->fixed));
+  if (whole->uniform || whole->fixed)
+    return pattern_of(nodes, NODE(OP_widen, sign, whole->uniform ? whole : whole->fixed));
   Pattern apart = separated(nodes, a, separable_bits(&a));
   if (apart.base) return settle(nodes, (Pattern){NODE(OP_widen, sign, apart.base), NODE(OP_widen, 0, apart.lane)});
-  return (Pattern){node_constant(nodes, CLASS_B64, 0), NULL, 1, {{node_constant(nodes, CLASS_B64, 1), a.base, a.lane, sign}}};
+  return (Pattern){
+      node_constant(nodes, CLASS_B64, 0), NULL, 1, {{node_constant(nodes, CLASS_B64, 1), a.base, a.lane, sign}}};
 }
 
 static Pattern narrowed(Nodes *nodes, Pattern a) {
@@ -134,13 +136,15 @@ static Pattern selected(Nodes *nodes, Pattern a, Pattern b, Pattern choice) {
 // nvcc packs a row and a column into one index with prmt, which only moves bits about.
 static Pattern permuted(Nodes *nodes, Mode mode, const Pattern s[]) {
   const Node *control = s[2].base, *zero = node_constant(nodes, CLASS_B32, 0);
-  if (mode_variant(mode) != PERMUTE_FREE || s[2].lane || control->key.kind != NODE_CONSTANT || control->key.value & 0x8888)
+  if (mode_variant(mode) != PERMUTE_FREE || s[2].lane || control->key.kind != NODE_CONSTANT ||
+      control->key.value & 0x8888)
     return no_pattern;
   Pattern a = separated(nodes, s[0], separable_bits(&s[0])), b = separated(nodes, s[1], separable_bits(&s[1]));
   if (pattern_is_uniform(&s[0])) a = (Pattern){s[0].base, zero};
   if (pattern_is_uniform(&s[1])) b = (Pattern){s[1].base, zero};
   if (!a.base || !b.base) return no_pattern;
-  return settle(nodes, (Pattern){NODE(OP_permute, mode, a.base, b.base, control), NODE(OP_permute, mode, a.lane, b.lane, control)});
+  return settle(nodes, (Pattern){NODE(OP_permute, mode, a.base, b.base, control),
+                                 NODE(OP_permute, mode, a.lane, b.lane, control)});
 }
 
 // The rules that need no fixed operands to keep lane parts apart from bases.

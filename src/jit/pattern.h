@@ -22,7 +22,9 @@ typedef struct {
 } Pattern;
 
 static inline bool pattern_is_uniform(const Pattern *p) { return p->base->uniform && !p->lane && !p->term_count; }
-static inline bool pattern_is_varying(const Pattern *p) { return !p->base->uniform || (p->term_count && !p->terms->base->uniform); }
+static inline bool pattern_is_varying(const Pattern *p) {
+  return !p->base->uniform || (p->term_count && !p->terms->base->uniform);
+}
 // The parts that the kernel computes: the base, then each term's.
 static inline const Node **pattern_component(Pattern *p, uint32_t index) {
   return index ? &p->terms[index - 1].base : &p->base;

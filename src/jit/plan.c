@@ -16,7 +16,8 @@ Pattern plan_operand(Plan *plan, const IrOperand *operand) {
 
 Pattern plan_result(Plan *plan, const IrInstruction *instruction) {
   Nodes *nodes = &plan->nodes;
-  if (instruction->op == OP_PARAMETER) return (Pattern){node_parameter(nodes, (uint32_t)instruction->offset, instruction->mode)};
+  if (instruction->op == OP_PARAMETER)
+    return (Pattern){node_parameter(nodes, (uint32_t)instruction->offset, instruction->mode)};
   if (instruction->op == OP_SPECIAL) return pattern_of(nodes, node_special(nodes, (IrSpecial)instruction->offset));
   if (instruction->op >= OP_PURE_COUNT) return (Pattern){0};
   Pattern sources[IR_MOST_SOURCES];
@@ -87,7 +88,8 @@ static void define(Pass *pass, const IrOperand *target, Pattern pattern) {
     pass->changed = true;
   }
   if (own->varying) {
-    own->pattern = (Pattern){node_variable(&plan->nodes, target->class, target->index * PATTERN_COMPONENTS, false, 0, NULL)};
+    own->pattern =
+        (Pattern){node_variable(&plan->nodes, target->class, target->index * PATTERN_COMPONENTS, false, 0, NULL)};
     return;
   }
   bool first = !own->pattern.base;
@@ -125,11 +127,13 @@ static bool run_pass(Plan *plan, bool give_up) {
     const IrBlock *block = &program->code.blocks.items[b];
     plan_enter_block(plan, b);
     EACH (instruction, block->code) visit(&pass, instruction);
-    if (ir_terminator(block)->op == OP_BRANCH) plan->blocks[b].diverges |= !source_is_uniform(plan, ir_terminator(block), 0);
+    if (ir_terminator(block)->op == OP_BRANCH)
+      plan->blocks[b].diverges |= !source_is_uniform(plan, ir_terminator(block), 0);
     pass.changed |= flow_propagate(plan, b);
   }
   // Patterns depend on known zeros, so a difference counts only once those have settled.
-  if (!pass.fewer_zeros) EACH (index, pass.unlike) plan->registers[*index].varying = true;
+  if (!pass.fewer_zeros)
+    EACH (index, pass.unlike) plan->registers[*index].varying = true;
   return pass.changed || pass.fewer_zeros || pass.unlike.count;
 }
 
@@ -163,7 +167,8 @@ Plan *plan_create(const IrProgram *program, const uint32_t shape[3], bool counts
   }
   for (uint32_t b = program->entry; b < program->exit; b = plan_next_block(plan, b))
     EACH (instruction, program->code.blocks.items[b].code)
-      if (ir_is_access(instruction->op) && !plan->blocks[b].span) site_plan(plan, &plan->sites[instruction->site], instruction);
+      if (ir_is_access(instruction->op) && !plan->blocks[b].span)
+        site_plan(plan, &plan->sites[instruction->site], instruction);
   keep_assign(plan);
   return plan;
 }

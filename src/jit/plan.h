@@ -23,15 +23,15 @@ typedef struct {
 } Span;
 
 typedef struct {
-  const Span *span; // that starts here
-  bool serial;      // it is in a span
-  IndexList parked; // the later blocks at which lanes may be waiting while this one runs, ascending
-  bool diverges;    // its branch
-  bool waited_at;   // lanes may be parked here
-  bool probed;      // it may be entered with no lanes
+  const Span *span;   // that starts here
+  bool serial;        // it is in a span
+  IndexList parked;   // the later blocks at which lanes may be waiting while this one runs, ascending
+  bool diverges;      // its branch
+  bool waited_at;     // lanes may be parked here
+  bool probed;        // it may be entered with no lanes
   bool in_tight_loop; // one with no barrier
-  bool full;        // all 32 lanes are active
-  IndexList dirty;  // where it suspends the warp: the registers to save
+  bool full;          // all 32 lanes are active
+  IndexList dirty;    // where it suspends the warp: the registers to save
 } PlanBlock;
 
 // An access whose lanes keep fixed distances from each other.
@@ -44,8 +44,8 @@ typedef struct {
 
 typedef struct {
   const IrInstruction *instruction;
-  Pattern address;   // with the instruction's offset
-  const Node *value; // the same as one expression
+  Pattern address;     // with the instruction's offset
+  const Node *value;   // the same as one expression
   Footprint footprint; // `start` is NULL where there is none
 } PlanSite;
 
@@ -75,7 +75,9 @@ Pattern plan_result(Plan *plan, const IrInstruction *instruction);
 bool plan_result_is_uniform(Plan *plan, const IrInstruction *instruction, uint32_t index);
 // After this, plan_blends tells which registers need blending when that block writes them.
 void plan_enter_block(Plan *plan, uint32_t block);
-static inline bool plan_blends(const Plan *plan, uint32_t index) { return plan->needed_by_parked[index] == plan->stamp; }
+static inline bool plan_blends(const Plan *plan, uint32_t index) {
+  return plan->needed_by_parked[index] == plan->stamp;
+}
 // The next block that has vector code, or begins a span.
 static inline uint32_t plan_next_block(const Plan *plan, uint32_t block) {
   return plan->blocks[block].span ? plan->blocks[block].span->end : block + 1;
@@ -130,8 +132,11 @@ typedef struct {
   bool proved; // in bounds and aligned in every warp
 } Layout;
 enum { LAYOUT_MOST_RAGGED = 4 };
-static inline uint32_t layout_ragged_lanes(const IrInstruction *access) { return mode_size(access->mode) == 8 ? 8 : 16; }
+static inline uint32_t layout_ragged_lanes(const IrInstruction *access) {
+  return mode_size(access->mode) == 8 ? 8 : 16;
+}
 void site_plan(Plan *plan, PlanSite *site, const IrInstruction *instruction);
-// `evaluators` has one for each warp. Gives the greatest extent too. `general` asks for a layout that suits any offsets.
+// `evaluators` has one for each warp. Gives the greatest extent too. `general` asks for a layout that suits any
+// offsets.
 Layout site_layout(const Plan *plan, const PlanSite *site, Evaluator *evaluators, uint32_t shared_limit, bool general,
                    uint32_t *extent);

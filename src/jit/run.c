@@ -56,7 +56,8 @@ void jit_attach(JitRun *run, const JitBinding *binding, Block *block) {
     frame->windows = NEW(&run->storage, Window, plan->program->site_count);
     frame->kept = arena_allocate(&run->storage, (size_t)block->warp_count * plan->kept_size, alignof(Lanes));
     frame->spilled = arena_allocate(&run->storage, plan->spill_size, alignof(Lanes));
-    for (uint32_t warp = 0; warp < block->warp_count; warp++) run->starts[warp] = (JitWarp){0, block_lanes(launch->thread_count, warp)};
+    for (uint32_t warp = 0; warp < block->warp_count; warp++)
+      run->starts[warp] = (JitWarp){0, block_lanes(launch->thread_count, warp)};
   }
   run->block = block;
   run->binding = binding;
@@ -89,7 +90,8 @@ void jit_collect_counts(JitRun *run) {
 static void hand_over_group(JitRun *run, Group group, IndexList live) {
   const Plan *plan = run->binding->plan;
   if (!group.lanes) return;
-  EACH (r, live) interp_write(run->block, run->frame.warp, *r, evaluate(&run->evaluator, plan->registers[*r].value), group.lanes);
+  EACH (r, live)
+    interp_write(run->block, run->frame.warp, *r, evaluate(&run->evaluator, plan->registers[*r].value), group.lanes);
   warp_add(&run->block->warps[run->frame.warp], group);
 }
 
@@ -103,7 +105,8 @@ static void hand_over(JitRun *run) {
   warp_clear(&run->block->warps[frame->warp]);
   // At a back edge, the loop has already given way.
   Group group = {frame->pc, frame->lanes, WAIT_NONE};
-  if (program->instructions[frame->pc].op == OP_LOOP) group = (Group){blocks[blocks[block].next[0]].first, frame->lanes, WAIT_TURN};
+  if (program->instructions[frame->pc].op == OP_LOOP)
+    group = (Group){blocks[blocks[block].next[0]].first, frame->lanes, WAIT_TURN};
   Arena scratch = {0};
   hand_over_group(run, group, keep_live_at(program, &scratch, block, frame->pc));
   arena_free(&scratch);

@@ -40,7 +40,8 @@ static void mark_walkers(const IrBlock *first, const IrBlock *last, bool *walks)
         bool *own = &walks[instruction->operands->index];
         *own |= adds && sources[0].kind == OPERAND_REGISTER && sources[0].index == instruction->operands->index &&
                 is_small(&sources[1], op == OP_add64 ? LONGEST_STEP : LONGEST_STEP / 8);
-        for (uint32_t s = 0; s < instruction->source_count; s++) *own |= sources[s].kind == OPERAND_REGISTER && walks[sources[s].index];
+        for (uint32_t s = 0; s < instruction->source_count; s++)
+          *own |= sources[s].kind == OPERAND_REGISTER && walks[sources[s].index];
       }
 }
 
@@ -83,12 +84,14 @@ static void add_span(Plan *plan, const IndexList *predecessors, Span span) {
   if (previous) { // nvcc unrolls a loop into two, which are better run as one
     Span joined = {LESSER(previous->first, span.first), span.end};
     uint32_t earliest = plan->spans.count > 1 ? previous[-1].end : plan->program->entry;
-    if ((int64_t)blocks[span.first].first - blocks[previous->end].first <= LONGEST_GAP && close_span(plan, predecessors, &joined, earliest)) {
+    if ((int64_t)blocks[span.first].first - blocks[previous->end].first <= LONGEST_GAP &&
+        close_span(plan, predecessors, &joined, earliest)) {
       *previous = joined;
       return;
     }
   }
-  if (close_span(plan, predecessors, &span, previous ? previous->end : plan->program->entry)) PUSH(&plan->arena, plan->spans, span);
+  if (close_span(plan, predecessors, &span, previous ? previous->end : plan->program->entry))
+    PUSH(&plan->arena, plan->spans, span);
 }
 
 bool serial_find_spans(Plan *plan) {
@@ -105,7 +108,8 @@ bool serial_find_spans(Plan *plan) {
   EACH (span, plan->spans) {
     bool *written = NEW(&scratch, bool, program->code.registers.count);
     for (uint32_t pc = blocks[span->first].first; pc < blocks[span->end].first; pc++)
-      for (uint32_t r = 0; r < program->instructions[pc].result_count; r++) written[program->instructions[pc].operands[r].index] = true;
+      for (uint32_t r = 0; r < program->instructions[pc].result_count; r++)
+        written[program->instructions[pc].operands[r].index] = true;
     for (uint32_t b = span->first; b < span->end; b++)
       for (uint32_t s = 0; s < ir_successor_count(&blocks[b]); s++) {
         if (blocks[b].next[s] < span->end) continue;

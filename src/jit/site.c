@@ -22,8 +22,8 @@ static Footprint find_footprint(Nodes *nodes, const Pattern *address) {
     distances = node_add(nodes, distances, node_multiply(nodes, NODE(OP_widen, 0, above), term->scale));
   }
   const Node *least = node_least(nodes, distances, MODE_SIGNED), *offsets = node_subtract(nodes, distances, least);
-  return (Footprint){node_add(nodes, start, wide ? least : NODE(OP_narrow, 0, least)), guard, NODE(OP_narrow, 0, offsets),
-                     node_greatest(nodes, offsets, 0)};
+  return (Footprint){node_add(nodes, start, wide ? least : NODE(OP_narrow, 0, least)), guard,
+                     NODE(OP_narrow, 0, offsets), node_greatest(nodes, offsets, 0)};
 }
 
 void site_plan(Plan *plan, PlanSite *site, const IrInstruction *instruction) {
@@ -45,7 +45,8 @@ typedef struct {
 static bool has_runs(const Survey *survey, uint32_t width, int32_t stride) {
   for (uint32_t warp = 0; warp < survey->nodes->warp_count; warp++) {
     u32x32 offsets = survey->offsets[warp], starts = lanes_permute(offsets, LANE_INDEX & -width);
-    if (LANES_MASK(offsets != starts + LANE_INDEX % width * (uint32_t)stride) & block_lanes(survey->nodes->thread_count, warp))
+    if (LANES_MASK(offsets != starts + LANE_INDEX % width * (uint32_t)stride) &
+        block_lanes(survey->nodes->thread_count, warp))
       return false;
   }
   return true;
@@ -67,7 +68,8 @@ static uint32_t ragged_runs(const Survey *survey, uint32_t size, uint32_t width)
 // In order of cost.
 static Layout choose(const Survey *survey, const IrInstruction *instruction, uint32_t extent) {
   if (instruction->op == OP_ATOMIC) return (Layout){LAYOUT_SCATTERED};
-  uint32_t size = mode_size(instruction->mode), bytes = ir_access_bytes(instruction), rows = (extent + bytes + 127) / 128;
+  uint32_t size = mode_size(instruction->mode), bytes = ir_access_bytes(instruction),
+           rows = (extent + bytes + 127) / 128;
   int32_t stride = (int32_t)(survey->offsets[0][1] - survey->offsets[0][0]);
   bool loads = instruction->op == OP_LOAD, near = loads && size == 4;
   bool regular = loads ? stride >= -LARGEST_STRIDE && stride <= LARGEST_STRIDE && stride <= 8 * (int32_t)size
@@ -90,7 +92,8 @@ Layout site_layout(const Plan *plan, const PlanSite *site, Evaluator *evaluators
   if (!footprint->start || (site->instruction->mode & MODE_SPACE) == SPACE_LOCAL) return checked;
   if (general && footprint->offsets->by_parameter) return checked;
   bool shared = (site->instruction->mode & MODE_SPACE) == SPACE_SHARED;
-  const Node *start = shared && footprint->start->fixed && !footprint->start->fixed->by_parameter ? footprint->start->fixed : NULL;
+  const Node *start =
+      shared && footprint->start->fixed && !footprint->start->fixed->by_parameter ? footprint->start->fixed : NULL;
   uint32_t bytes = ir_access_bytes(site->instruction), greatest = 0;
   Survey survey;
   survey.nodes = &plan->nodes;

@@ -47,7 +47,8 @@ void binary_visit_functions(const Binary *binary, BinaryVisitor *visit, void *co
   }
 }
 
-static void look_for_mark(void *found, const char *name, [[maybe_unused]] uint64_t address, [[maybe_unused]] uint64_t size) {
+static void look_for_mark(void *found, const char *name, [[maybe_unused]] uint64_t address,
+                          [[maybe_unused]] uint64_t size) {
   *(bool *)found |= strcmp(name, BINARY_RUNTIME_MARK) == 0;
 }
 

@@ -83,8 +83,8 @@ static uint64_t address_value(Initialiser *in, uint64_t offset) {
   if (generic) lexer_expect(lexer, ")");
   if (in->type->bits == 64) PUSH(&in->module->arena, in->symbol->relocations, {offset, target});
   else
-    in->symbol->unsupported =
-        arena_format(&in->module->arena, "part of an address in the initialiser of %s is not supported", in->symbol->name);
+    in->symbol->unsupported = arena_format(
+        &in->module->arena, "part of an address in the initialiser of %s is not supported", in->symbol->name);
   return token_is(lexer->token, "+") || token_is(lexer->token, "-") ? ptx_constant(lexer).bits : 0;
 }
 

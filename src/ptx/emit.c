@@ -15,7 +15,9 @@ IrInstruction *emit(Parser *parser, IrOp op, Mode mode, uint32_t result_count, u
   return LAST(block->code);
 }
 
-IrOperand emit_register(Parser *parser, IrClass class) { return ir_new_register(parser->arena, parser->function, class); }
+IrOperand emit_register(Parser *parser, IrClass class) {
+  return ir_new_register(parser->arena, parser->function, class);
+}
 
 IrOperand emit_value(Parser *parser, IrOp op, Mode mode, uint32_t count, const IrOperand *sources) {
   IrOperand all[1 + IR_MOST_SOURCES] = {emit_register(parser, ir_operations[op].result)};
@@ -68,7 +70,8 @@ static IrOperand address_of(Parser *parser, const PtxOperand *operand) {
 static IrOperand read(Parser *parser, const PtxOperand *operand, const PtxType *type, bool loose) {
   IrClass class = ptx_class(type);
   IrOperand value = operand->value;
-  if (operand->bracketed || operand->second) PARSER_FAIL(parser, "expected a value at '%.*s'", TOKEN_TEXT(operand->token));
+  if (operand->bracketed || operand->second)
+    PARSER_FAIL(parser, "expected a value at '%.*s'", TOKEN_TEXT(operand->token));
   switch (operand->kind) {
   case PTX_CONSTANT: value = ir_constant(class, ptx_constant_bits(operand->constant, type)); break;
   case PTX_REGISTER:
@@ -84,10 +87,12 @@ static IrOperand read(Parser *parser, const PtxOperand *operand, const PtxType *
       PARSER_FAIL(parser, "'%.*s' is not declared as a value", TOKEN_TEXT(operand->token));
   }
   value = emit_resized(parser, value, class, 0);
-  if (operand->negated != (operand->negated && class == CLASS_PREDICATE) || (operand->offset && class == CLASS_PREDICATE))
+  if (operand->negated != (operand->negated && class == CLASS_PREDICATE) ||
+      (operand->offset && class == CLASS_PREDICATE))
     PARSER_FAIL(parser, "'%.*s' cannot be changed like this", TOKEN_TEXT(operand->token));
   if (operand->negated) return VALUE(OP_not_predicate, 0, value);
-  return operand->offset ? VALUE(ir_sized(OP_add32, class), 0, value, ir_constant(class, (uint64_t)operand->offset)) : value;
+  return operand->offset ? VALUE(ir_sized(OP_add32, class), 0, value, ir_constant(class, (uint64_t)operand->offset))
+                         : value;
 }
 
 IrOperand emit_source(Parser *parser, const PtxOperand *operand, const PtxType *type) {

@@ -26,7 +26,9 @@ static bool damaged(Error *error, size_t offset, const char *what) {
   return error_set(error, ERROR_INPUT, "the fat binary is damaged at byte %zu: %s", offset, what);
 }
 
-bool fatbin_is_one(Bytes bytes) { return bytes.size >= sizeof(Header) && memcmp(bytes.data, &(uint32_t){FATBIN_MAGIC}, 4) == 0; }
+bool fatbin_is_one(Bytes bytes) {
+  return bytes.size >= sizeof(Header) && memcmp(bytes.data, &(uint32_t){FATBIN_MAGIC}, 4) == 0;
+}
 
 bool fatbin_open(Arena *arena, Bytes bytes, Fatbin *fatbin, Error *error) {
   Header header;
@@ -48,7 +50,9 @@ bool fatbin_open(Arena *arena, Bytes bytes, Fatbin *fatbin, Error *error) {
     static const char no_contraction[] = "-fmad false"; // among the ptxas options that follow the fixed header
     PUSH(arena, fatbin->entries,
          {.is_ptx = entry.kind == ENTRY_PTX,
-          .target = {entry.architecture, (char)(entry.flags & FLAG_SPECIFIC ? 'a' : entry.flags & FLAG_FAMILY ? 'f' : 0)},
+          .target = {entry.architecture, (char)(entry.flags & FLAG_SPECIFIC ? 'a'
+                                                : entry.flags & FLAG_FAMILY ? 'f'
+                                                                            : 0)},
           .contract = !memmem(bytes.data + at, entry.header_size, no_contraction, strlen(no_contraction)),
           .flags = entry.flags,
           .text_size = compressed ? entry.raw_size : entry.padded_size,

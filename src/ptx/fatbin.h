@@ -33,6 +33,9 @@ const char *fatbin_text(Arena *arena, const FatbinEntry *entry, Error *error);
 
 // What to tell a user whose program has no PTX, or none for their card. A format that takes the sm number.
 #define FATBIN_ADD_PTX                                                                                                 \
-  "Heddle runs PTX, not machine code. Rebuild with nvcc -gencode arch=compute_%1$u,code=compute_%1$u, or with CMake's " \
+  "Heddle runs PTX, not machine code. Rebuild with nvcc -gencode arch=compute_%1$u,code=compute_%1$u, or with "        \
+  "CMake's "                                                                                                           \
   "-DCMAKE_CUDA_ARCHITECTURES=%1$u (not %1$u-real)."
-#define FATBIN_SEPARATE "separate compilation is not supported. Rebuild without nvcc -rdc=true, or with CMake's CUDA_SEPARABLE_COMPILATION off."
+#define FATBIN_SEPARATE                                                                                                \
+  "separate compilation is not supported. Rebuild without nvcc -rdc=true, or with CMake's CUDA_SEPARABLE_COMPILATION " \
+  "off."

@@ -80,7 +80,8 @@ static Formals read_formals(Parser *parser) {
     else if (!in_register) declare_variable(parser, element);
     else {
       const PtxOperand *declared = declare_register(parser, element);
-      if (element.vector > 1 || declared->wide) emit_unsupported(parser, "a vector register parameter is not supported");
+      if (element.vector > 1 || declared->wide)
+        emit_unsupported(parser, "a vector register parameter is not supported");
       uint32_t size = declared->value.class == CLASS_B64 ? 8 : 4, variable = add_variable(parser, size, size);
       if (element.vector == 1) PUSH(&parser->scratch, formals, {declared->value, variable, size});
     }

@@ -50,7 +50,8 @@ void lower_carry(Parser *parser, const PtxStatement *statement) {
   IrOperand partial = VALUE(add, 0, a, b), sum = VALUE(add, 0, partial, in);
   if (ptx_has(statement, "cc")) {
     IrOperand first = VALUE(compare, COMPARE_LESS, partial, a), second = VALUE(compare, COMPARE_LESS, sum, partial);
-    emit(parser, OP_select32, 0, 1, IR_OPERANDS(parser->carry, B32(1), B32(0), VALUE(OP_or_predicate, 0, first, second)));
+    emit(parser, OP_select32, 0, 1,
+         IR_OPERANDS(parser->carry, B32(1), B32(0), VALUE(OP_or_predicate, 0, first, second)));
   }
   emit_assign(parser, statement->operands, sum);
 }

@@ -29,14 +29,16 @@ static void branch_among(Parser *parser, IrOperand index, const PtxOperand *labe
 
 void lower_indexed_branch(Parser *parser, const PtxStatement *statement) {
   const PtxOperand *targets = &statement->operands[1];
-  if (targets->kind != PTX_TARGETS) PARSER_FAIL(parser, "%.*s is not a .branchtargets list", TOKEN_TEXT(targets->token));
+  if (targets->kind != PTX_TARGETS)
+    PARSER_FAIL(parser, "%.*s is not a .branchtargets list", TOKEN_TEXT(targets->token));
   branch_among(parser, emit_operand(parser, statement, 0), targets->items, 0, targets->count);
 }
 
 // A .param variable as it is, and a register or constant by way of a new one.
 static IrOperand argument_variable(Parser *parser, const PtxOperand *argument, bool is_result) {
   if (argument->kind == PTX_VARIABLE) return argument->value;
-  bool wide = argument->kind == PTX_REGISTER ? argument->value.class == CLASS_B64 : argument->constant.kind != CONSTANT_SINGLE;
+  bool wide =
+      argument->kind == PTX_REGISTER ? argument->value.class == CLASS_B64 : argument->constant.kind != CONSTANT_SINGLE;
   uint32_t size = wide ? 8 : 4, variable = parser->function->variables.count;
   PUSH(parser->arena, parser->function->variables, {size, size, 0});
   if (is_result) return ir_variable(variable);
@@ -62,7 +64,8 @@ void lower_call(Parser *parser, const PtxStatement *statement) {
     PARSER_FAIL(parser, "%.*s is not a function", TOKEN_TEXT(callee->token));
   IrOperand variables[MOST_ARGUMENTS];
   uint32_t count = 0;
-  for (uint32_t r = 0; r < results->count; r++) variables[count++] = argument_variable(parser, &results->items[r], true);
+  for (uint32_t r = 0; r < results->count; r++)
+    variables[count++] = argument_variable(parser, &results->items[r], true);
   for (uint32_t a = 0; a < arguments->count; a++)
     variables[count++] = argument_variable(parser, &arguments->items[a], false);
   ir_terminator(emit_end(parser, OP_CALL, 0, count, variables))->symbol = callee->symbol;
@@ -105,7 +108,8 @@ void lower_barrier(Parser *parser, const PtxStatement *statement) {
 void lower_shuffle(Parser *parser, const PtxStatement *statement) {
   const PtxOperand *target = statement->operands;
   IrOperand all[6] = {emit_target(parser, target, CLASS_B32)};
-  all[1] = target->second ? emit_target(parser, target->second, CLASS_PREDICATE) : emit_register(parser, CLASS_PREDICATE);
+  all[1] =
+      target->second ? emit_target(parser, target->second, CLASS_PREDICATE) : emit_register(parser, CLASS_PREDICATE);
   for (uint32_t s = 1; s < statement->count; s++) all[1 + s] = emit_operand(parser, statement, s);
   emit(parser, OP_SHUFFLE, mode_variant(statement->form.mode), 2, COUNT(all), all);
 }

@@ -14,7 +14,8 @@ static IrOperand saturate(Parser *parser, IrOperand value, Mode sign, const PtxT
   return value;
 }
 
-static IrOperand integer_to_integer(Parser *parser, IrOperand value, const PtxType *to, const PtxType *from, Mode mode) {
+static IrOperand integer_to_integer(Parser *parser, IrOperand value, const PtxType *to, const PtxType *from,
+                                    Mode mode) {
   if (mode & MODE_SATURATE) value = saturate(parser, value, ptx_sign(from), to);
   return emit_extended(parser, emit_resized(parser, value, ptx_class(to), ptx_sign(from)), to);
 }

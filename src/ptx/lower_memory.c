@@ -73,8 +73,9 @@ static Address address(Parser *parser, const PtxStatement *statement, uint32_t i
   base.bracketed = false;
   base.offset = 0;
   // A variable's name says which space it is in. A device function's parameters are in its frame.
-  bool in_frame = base.kind == PTX_VARIABLE || (statement->form.parameter_space && base.kind != PTX_PARAMETER &&
-                                                parser->function->symbol->kind != SYMBOL_KERNEL && !ptx_has(statement, "param::entry"));
+  bool in_frame = base.kind == PTX_VARIABLE ||
+                  (statement->form.parameter_space && base.kind != PTX_PARAMETER &&
+                   parser->function->symbol->kind != SYMBOL_KERNEL && !ptx_has(statement, "param::entry"));
   bool shared = base.kind == PTX_SYMBOL && base.symbol->kind == SYMBOL_SHARED;
   if (in_frame || shared) result.mode = (result.mode & ~(Mode)MODE_SPACE) | (shared ? SPACE_SHARED : SPACE_LOCAL);
   bool windowed = aperture(result.mode & MODE_SPACE);

@@ -79,7 +79,8 @@ static PtxOperand named(Parser *parser, uint32_t depth) {
 PtxOperand parser_operand(Parser *parser, uint32_t depth) {
   Lexer *lexer = &parser->lexer;
   Token first = lexer->token;
-  if (depth > DEEPEST_OPERAND) lexer_fail(lexer, first.line, "an operand nests deeper than the limit of %d", DEEPEST_OPERAND);
+  if (depth > DEEPEST_OPERAND)
+    lexer_fail(lexer, first.line, "an operand nests deeper than the limit of %d", DEEPEST_OPERAND);
   PtxOperand operand;
   if (first.kind == TOKEN_NAME && !token_is(first, "WARP_SZ")) {
     operand = named(parser, depth);

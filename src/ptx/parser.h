@@ -31,7 +31,7 @@ typedef struct PtxOperand {
   PtxConstant constant;
   IrSymbol *symbol;
   int64_t offset;
-  uint32_t count; // of `items`, or of the registers in `%r<count>`
+  uint32_t count;                    // of `items`, or of the registers in `%r<count>`
   struct PtxOperand *items, *second; // `second` follows a '|'
 } PtxOperand;
 
@@ -89,13 +89,13 @@ struct Parser {
   IrFunction *function;
   Scope *scope;
   LIST(Reference) references;
-  uint32_t block;      // being filled
-  uint32_t return_to;  // where `ret` goes
-  IrInstruction place; // the line, source and pending weight of what is emitted next
-  Map inlined_at;      // sources by file, line and column
-  IrOperand carry;     // the carry flag, as 0 or 1
+  uint32_t block;           // being filled
+  uint32_t return_to;       // where `ret` goes
+  IrInstruction place;      // the line, source and pending weight of what is emitted next
+  Map inlined_at;           // sources by file, line and column
+  IrOperand carry;          // the carry flag, as 0 or 1
   uint32_t first_temporary; // registers from here on belong to the current statement
-  bool in_call;        // parentheses make a list, not an expression
+  bool in_call;             // parentheses make a list, not an expression
 };
 
 #define PARSER_FAIL(parser, ...) lexer_fail(&(parser)->lexer, (parser)->place.line, __VA_ARGS__)
@@ -145,8 +145,8 @@ bool emit_special(Parser *parser, Token name, IrOperand *value);
 // The lowerings that the opcode table names.
 typedef void Lowering(Parser *parser, const PtxStatement *statement);
 Lowering lower_plain, lower_narrow_product, lower_then_add, lower_carry, lower_compare, lower_select_by_sign,
-    lower_extreme, lower_truth_table, lower_nothing; // lower_arithmetic.c
-Lowering lower_convert;                                                                // lower_convert.c
+    lower_extreme, lower_truth_table, lower_nothing;                                    // lower_arithmetic.c
+Lowering lower_convert;                                                                 // lower_convert.c
 Lowering lower_move, lower_load, lower_store, lower_atomic, lower_cvta, lower_isspacep; // lower_memory.c
 Lowering lower_branch, lower_indexed_branch, lower_call, lower_return, lower_service, lower_barrier, lower_shuffle,
     lower_vote, lower_effect; // lower_control.c

@@ -16,7 +16,8 @@ static void write_value(FILE *stream, json_t *value) {
 
 // A launch at a time, so that a million of them need no tree in memory.
 void statistics_write(FILE *stream, const char *card, Journal *journal) {
-  if (journal->launches.count) qsort(journal->launches.items, journal->launches.count, sizeof(JournalLaunch), in_launch_order);
+  if (journal->launches.count)
+    qsort(journal->launches.items, journal->launches.count, sizeof(JournalLaunch), in_launch_order);
   fprintf(stream, "{\"format\": %d, \"gpu\": ", STATISTICS_FORMAT);
   write_value(stream, json_string(card));
   fputs(", \"kernels\": [", stream);
@@ -26,11 +27,11 @@ void statistics_write(FILE *stream, const char *card, Journal *journal) {
     bool first = launch == journal->launches.items;
     process += first || r->process != launch[-1].record.process;
     fputs(first ? "\n  " : ",\n  ", stream);
-    write_value(stream, json_pack("{sI ss s[iii] s[iii] sI sI sI si si}", "launch", (json_int_t)r->launch, "name", launch->name,
-                                  "grid", r->grid[0], r->grid[1], r->grid[2], "block", r->block[0], r->block[1], r->block[2],
-                                  "warp_instructions", (json_int_t)r->warp_instructions, "thread_instructions",
-                                  (json_int_t)r->thread_instructions, "compiled_blocks", (json_int_t)r->compiled_blocks,
-                                  "device", r->device, "process", process));
+    write_value(stream, json_pack("{sI ss s[iii] s[iii] sI sI sI si si}", "launch", (json_int_t)r->launch, "name",
+                                  launch->name, "grid", r->grid[0], r->grid[1], r->grid[2], "block", r->block[0],
+                                  r->block[1], r->block[2], "warp_instructions", (json_int_t)r->warp_instructions,
+                                  "thread_instructions", (json_int_t)r->thread_instructions, "compiled_blocks",
+                                  (json_int_t)r->compiled_blocks, "device", r->device, "process", process));
   }
   fputs("]}\n", stream);
 }

@@ -6,8 +6,9 @@
 
 enum { LAUNCHES = 2 };
 
-static const uint32_t shapes[][3] = {{32, 1, 1}, {256, 1, 1}, {64, 1, 1}, {100, 1, 1}, {1, 1, 1},  {7, 1, 1}, {16, 16, 1}, {8, 8, 2},
-                                     {32, 4, 1}, {20, 12, 1}, {5, 3, 7},  {4, 8, 1},   {33, 2, 1}, {1, 64, 1}, {1024, 1, 1}};
+static const uint32_t shapes[][3] = {{32, 1, 1}, {256, 1, 1}, {64, 1, 1}, {100, 1, 1}, {1, 1, 1},
+                                     {7, 1, 1},  {16, 16, 1}, {8, 8, 2},  {32, 4, 1},  {20, 12, 1},
+                                     {5, 3, 7},  {4, 8, 1},   {33, 2, 1}, {1, 64, 1},  {1024, 1, 1}};
 static const uint32_t scalars[] = {0, 1, 3, 16, 40, 64, 1000, 0x7fffffe0, 0xfffffff0};
 
 typedef struct {
@@ -50,7 +51,8 @@ static void compare_engines(uint64_t first_seed, bool counts) {
   uint32_t finished = 0, count = test_scaled(25);
   for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
     char *text = generate_kernel(seed, counts);
-    Observed want = observe(seed, text, (RigKind){ENGINE_INTERPRETER, counts}), got = observe(seed, text, (RigKind){ENGINE_JIT, counts});
+    Observed want = observe(seed, text, (RigKind){ENGINE_INTERPRETER, counts}),
+             got = observe(seed, text, (RigKind){ENGINE_JIT, counts});
     for (int l = 0; l < LAUNCHES; l++) {
       const char *differs = difference(want.results[l], got.results[l], want.outputs[l], got.outputs[l], counts);
       if (differs) {
@@ -64,7 +66,7 @@ static void compare_engines(uint64_t first_seed, bool counts) {
     free(text);
   }
   assert_string_equal(shell("cat cache/*.log").out, ""); // where the compiler fails, the interpreter stands in
-  assert_true(finished > count * LAUNCHES * 3 / 4); // the rest deadlock
+  assert_true(finished > count * LAUNCHES * 3 / 4);      // the rest deadlock
 }
 
 TEST(engines_agree_on_kernels_with_races) { compare_engines(1, true); }

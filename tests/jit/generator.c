@@ -47,7 +47,8 @@ static uint32_t condition(Generator *g) {
   const char *order = PICK("lt", "le", "gt", "ge", "eq", "ne");
   if (kind == 0) PRINT("setp.%s.%s %%p%u, %s, %s;\n", order, PICK("s64", "u64"), p, wide(g), wide_or_constant(g));
   else if (kind == 1) PRINT("setp.%s.f32 %%p%u, %s, %s;\n", PICK("lt", "geu", "nan", "neu"), p, narrow(g), narrow(g));
-  else if (kind == 2) PRINT("and.b32 %%r%1$u, %2$s, %3$s;\nsetp.eq.u32 %%p%1$u, %%r%1$u, 0;\n", p, narrow(g), PICK("1", "2", "7", "32"));
+  else if (kind == 2)
+    PRINT("and.b32 %%r%1$u, %2$s, %3$s;\nsetp.eq.u32 %%p%1$u, %%r%1$u, 0;\n", p, narrow(g), PICK("1", "2", "7", "32"));
   else PRINT("setp.%s.%s %%p%u, %s, %s;\n", order, PICK("s32", "u32"), p, narrow(g), narrow_or_constant(g));
   return p;
 }
@@ -58,15 +59,23 @@ static void compute_narrow(Generator *g, uint32_t to) {
   case 0: PRINT("mad.lo.s32 %%r%u, %s, %s, %s;\n", to, a, b, narrow(g)); break;
   case 1: PRINT("%s %%r%u, %s, %u;\n", PICK("shl.b32", "shr.u32", "shr.s32"), to, a, below(g, 8)); break;
   case 2: PRINT("%s %%r%u, %s, %s;\n", PICK("and.b32", "or.b32", "xor.b32"), to, a, b); break;
-  case 3: PRINT("%s %%r%u, %s, %s;\n", PICK("min.s32", "max.u32", "div.s32", "rem.u32", "mul.hi.s32", "shl.b32"), to, a, b); break;
+  case 3:
+    PRINT("%s %%r%u, %s, %s;\n", PICK("min.s32", "max.u32", "div.s32", "rem.u32", "mul.hi.s32", "shl.b32"), to, a, b);
+    break;
   case 4: {
     uint32_t p = condition(g);
     PRINT("selp.b32 %%r%u, %s, %s, %%p%u;\n", to, a, b, p);
     break;
   }
   case 5: PRINT("cvt.u32.u64 %%r%u, %s;\n", to, wide(g)); break;
-  case 6: PRINT("%s.f32 %%r%u, %s, %s;\n", PICK("add", "mul", "sub", "div.rn", "max", "mul.rz.ftz", "copysign"), to, a, narrow(g)); break;
-  case 7: PRINT("%s %%r%u, %s;\n", PICK("mov.b32", "not.b32", "neg.s32", "neg.f32", "sqrt.rn.f32", "cvt.rn.f32.s32", "cvt.rzi.s32.f32"), to, a); break;
+  case 6:
+    PRINT("%s.f32 %%r%u, %s, %s;\n", PICK("add", "mul", "sub", "div.rn", "max", "mul.rz.ftz", "copysign"), to, a,
+          narrow(g));
+    break;
+  case 7:
+    PRINT("%s %%r%u, %s;\n",
+          PICK("mov.b32", "not.b32", "neg.s32", "neg.f32", "sqrt.rn.f32", "cvt.rn.f32.s32", "cvt.rzi.s32.f32"), to, a);
+    break;
   case 8: PRINT("prmt.b32 %%r%u, %s, %s, %s;\n", to, a, b, PICK("0x2104", "0x5410", "0x3254")); break;
   default: PRINT("%s %%r%u, %s, %s;\n", PICK("add.s32", "add.s32", "sub.s32", "mul.lo.s32"), to, a, b);
   }
@@ -88,7 +97,8 @@ static void compute(Generator *g) {
   bool is_wide = below(g, 3) == 0, assigns = below(g, 5) == 0;
   Pool *pool = is_wide ? &g->wide : &g->narrow;
   uint32_t to = assigns ? pool->numbers[below(g, VARIABLES)] : fresh(g);
-  if (below(g, 4) == 0 && assigns) PRINT("add.s%1$d %%%2$c%3$u, %%%2$c%3$u, %4$s;\n", is_wide ? 64 : 32, is_wide ? 'd' : 'r', to, constant(g));
+  if (below(g, 4) == 0 && assigns)
+    PRINT("add.s%1$d %%%2$c%3$u, %%%2$c%3$u, %4$s;\n", is_wide ? 64 : 32, is_wide ? 'd' : 'r', to, constant(g));
   else (is_wide ? compute_wide : compute_narrow)(g, to);
   if (!assigns) add(pool, to);
 }
@@ -99,7 +109,8 @@ typedef struct {
 } Width;
 
 static Width any_width(Generator *g) {
-  static const Width widths[] = {{4, 1}, {4, 1}, {4, 1}, {4, 1}, {8, 1}, {8, 1}, {1, 1}, {2, 1}, {4, 2}, {4, 4}, {8, 2}, {1, 4}};
+  static const Width widths[] = {{4, 1}, {4, 1}, {4, 1}, {4, 1}, {8, 1}, {8, 1},
+                                 {1, 1}, {2, 1}, {4, 2}, {4, 4}, {8, 2}, {1, 4}};
   return widths[below(g, COUNT(widths))];
 }
 
@@ -111,7 +122,8 @@ static void access(Generator *g, bool stores, const char *space, const char *add
     values = FORMAT("%s%s%%%c%u", values, e ? ", " : "", width.size == 8 ? 'd' : 'r', number);
     if (!stores && in_scope) add(pool, number);
   }
-  const char *type = FORMAT("%s%s.%c%u", space, width.count == 1 ? "" : FORMAT(".v%u", width.count), "us"[below(g, 2)], 8 * width.size);
+  const char *type = FORMAT("%s%s.%c%u", space, width.count == 1 ? "" : FORMAT(".v%u", width.count), "us"[below(g, 2)],
+                            8 * width.size);
   if (stores) PRINT("st%s [%s], {%s};\n", type, address, values);
   else PRINT("ld%s {%s}, [%s];\n", type, values, address);
 }
@@ -119,7 +131,8 @@ static void access(Generator *g, bool stores, const char *space, const char *add
 // An access at base + scale * extend(index + bias) - scale * bias, by the lanes for which that is in range.
 static void global_access(Generator *g, bool stores, const char *base, uint32_t limit) {
   Width width = any_width(g);
-  uint32_t t = fresh(g), u = fresh(g), skip = ++g->labels, scale = width.size * width.count * (below(g, 3) ? 1 : 1 + below(g, 3));
+  uint32_t t = fresh(g), u = fresh(g), skip = ++g->labels,
+           scale = width.size * width.count * (below(g, 3) ? 1 : 1 + below(g, 3));
   bool is_signed = below(g, 2), masked = below(g, 4) == 0;
   uint32_t bias = masked || below(g, 2) ? 0 : (is_signed ? 0x80000000U : 0) - below(g, 48);
   if (masked) PRINT("and.b32 %%r%u, %s, %u;\n", t, narrow(g), limit / 64 - 1);
@@ -127,18 +140,21 @@ static void global_access(Generator *g, bool stores, const char *base, uint32_t 
   PRINT("mul.wide.%c32 %%d%u, %%r%u, %u;\n", is_signed ? 's' : 'u', t, t, scale);
   PRINT("add.s64 %%d%u, %%d%u, %ld;\n", u, t, -(is_signed ? (int64_t)(int32_t)bias : (int64_t)bias) * scale);
   uint32_t offset = u;
-  if (!masked && below(g, 3) == 0) PRINT("mad.wide.s32 %%d%u, %s, %u, %%d%u;\n", offset = fresh(g), narrow(g), 16 << below(g, 4), u);
+  if (!masked && below(g, 3) == 0)
+    PRINT("mad.wide.s32 %%d%u, %s, %u, %%d%u;\n", offset = fresh(g), narrow(g), 16 << below(g, 4), u);
   if (!masked) PRINT("setp.ge.u64 %%p%1$u, %%d%2$u, %3$u;\n@%%p%1$u bra L%4$u;\n", t, offset, limit - 64, skip);
   uint32_t address = fresh(g);
   PRINT("add.s64 %%d%u, %s, %%d%u;\n", address, base, offset);
-  for (uint32_t count = 1 + below(g, 2) * below(g, 4), at = 0; count--; at += width.size * width.count * (width.count == 1))
+  for (uint32_t count = 1 + below(g, 2) * below(g, 4), at = 0; count--;
+       at += width.size * width.count * (width.count == 1))
     access(g, stores, PICK(".global", ""), FORMAT("%%d%u+%u", address, at), width, masked);
   PRINT("L%u:\n", skip);
 }
 
 static void windowed_access(Generator *g, bool stores, bool shared) {
   Width width = any_width(g);
-  uint32_t t = fresh(g), u = fresh(g), skip = ++g->labels, bytes = width.size * width.count, count = (shared ? SHARED_BYTES : LOCAL_BYTES) / bytes;
+  uint32_t t = fresh(g), u = fresh(g), skip = ++g->labels, bytes = width.size * width.count,
+           count = (shared ? SHARED_BYTES : LOCAL_BYTES) / bytes;
   bool masked = !shared || below(g, 3) == 0;
   const char *space = shared ? ".shared" : ".local";
   PRINT("and.b32 %%r%u, %s, %d;\n", t, narrow(g), masked ? (int)count - 1 : -1);
@@ -160,7 +176,8 @@ static void collective(Generator *g) {
   PRINT(below(g, 4) ? "activemask.b32 %%r%u;\n" : "mov.b32 %%r%u, -1;\n", members);
   if (below(g, 3) == 0) PRINT("vote.sync.ballot.b32 %%r%u, %%p%u, %%r%u;\n", to, p, members);
   else if (below(g, 3) == 0)
-    PRINT("vote.sync.%1$s.pred %%p%2$u, %%p%3$u, %%r%4$u;\nselp.b32 %%r%2$u, 1, 0, %%p%2$u;\n", PICK("all", "any", "uni"), to, p, members);
+    PRINT("vote.sync.%1$s.pred %%p%2$u, %%p%3$u, %%r%4$u;\nselp.b32 %%r%2$u, 1, 0, %%p%2$u;\n",
+          PICK("all", "any", "uni"), to, p, members);
   else
     PRINT("shfl.sync.%s.b32 %%r%u|%%p%u, %s, %s, %s, %%r%u;\n", PICK("up", "down", "bfly", "idx"), to, to, narrow(g),
           narrow_or_constant(g), PICK("31", "0", "0x101f", "0x1800"), members);
@@ -169,8 +186,10 @@ static void collective(Generator *g) {
 
 static void atomic(Generator *g) {
   uint32_t t = fresh(g), to = fresh(g);
-  PRINT("and.b32 %%r%1$u, %2$s, %3$s;\nmad.wide.u32 %%d%1$u, %%r%1$u, 4, %%common;\n", t, narrow(g), PICK("0", "3", "255"));
-  PRINT("atom.global.%s %%r%u, [%%d%u], %s;\n", PICK("add.u32", "add.f32", "max.s32", "exch.b32", "inc.u32"), to, t, narrow(g));
+  PRINT("and.b32 %%r%1$u, %2$s, %3$s;\nmad.wide.u32 %%d%1$u, %%r%1$u, 4, %%common;\n", t, narrow(g),
+        PICK("0", "3", "255"));
+  PRINT("atom.global.%s %%r%u, [%%d%u], %s;\n", PICK("add.u32", "add.f32", "max.s32", "exch.b32", "inc.u32"), to, t,
+        narrow(g));
   add(&g->narrow, to);
 }
 
@@ -195,7 +214,8 @@ static void branch(Generator *g, uint32_t depth) {
 
 static void loop(Generator *g, uint32_t depth) {
   uint32_t label = ++g->labels, outer = g->loop, counter = fresh(g), limit = fresh(g), index = fresh(g);
-  PRINT("mov.u32 %%r%u, 0;\nand.b32 %%r%u, %s, %s;\nmov.u32 %%r%u, %s;\n", counter, limit, narrow_or_constant(g), PICK("3", "7"), index, narrow(g));
+  PRINT("mov.u32 %%r%u, 0;\nand.b32 %%r%u, %s, %s;\nmov.u32 %%r%u, %s;\n", counter, limit, narrow_or_constant(g),
+        PICK("3", "7"), index, narrow(g));
   add(&g->narrow, counter);
   add(&g->narrow, index);
   if (below(g, 6) == 0) {
@@ -207,23 +227,31 @@ static void loop(Generator *g, uint32_t depth) {
   scope(g, depth);
   PRINT("M%u:\n", label);
   if (below(g, 2)) scope(g, depth);
-  PRINT("C%1$u:\nadd.s32 %%r%2$u, %%r%2$u, 1;\nadd.s32 %%r%3$u, %%r%3$u, %5$s;\nsetp.le.u32 %%p%2$u, %%r%2$u, %%r%4$u;\n"
-        "@%%p%2$u bra L%1$u;\nE%1$u:\n", label, counter, index, limit, PICK("1", "32", "-7", "%a", "256"));
+  PRINT(
+      "C%1$u:\nadd.s32 %%r%2$u, %%r%2$u, 1;\nadd.s32 %%r%3$u, %%r%3$u, %5$s;\nsetp.le.u32 %%p%2$u, %%r%2$u, %%r%4$u;\n"
+      "@%%p%2$u bra L%1$u;\nE%1$u:\n",
+      label, counter, index, limit, PICK("1", "32", "-7", "%a", "256"));
   g->loop = outer;
   g->narrow.count -= below(g, 2) * 2;
 }
 
 // Each thread walks a stretch of the input of its own length, chasing what it finds.
 static void walk(Generator *g) {
-  uint32_t label = ++g->labels, pointer = fresh(g), left = fresh(g), t = fresh(g), sum = g->narrow.numbers[below(g, VARIABLES)];
+  uint32_t label = ++g->labels, pointer = fresh(g), left = fresh(g), t = fresh(g),
+           sum = g->narrow.numbers[below(g, VARIABLES)];
   PRINT("xor.b32 %%r%1$u, %2$s, %%r0;\nand.b32 %%r%3$u, %%r%1$u, 7;\nand.b32 %%r%1$u, %%r%1$u, 1023;\n"
-        "mad.wide.u32 %%d%1$u, %%r%1$u, 8, %%input;\n", pointer, narrow(g), left);
-  PRINT("L%1$u:\nld.global.u32 %%r%2$u, [%%d%3$u];\nld.global.u32 %%r%5$u, [%%d%3$u+4];\nand.b32 %%r%2$u, %%r%2$u, 1023;\n"
-        "mad.wide.u32 %%d%2$u, %%r%2$u, 4, %%input;\nld.global.u32 %%r%2$u, [%%d%2$u];\n%6$s %%r%4$u, %%r%4$u, %%r%2$u;\n"
-        "xor.b32 %%r%4$u, %%r%4$u, %%r%5$u;\n", label, t, pointer, sum, fresh(g), PICK("add.s32", "add.f32"));
+        "mad.wide.u32 %%d%1$u, %%r%1$u, 8, %%input;\n",
+        pointer, narrow(g), left);
+  PRINT(
+      "L%1$u:\nld.global.u32 %%r%2$u, [%%d%3$u];\nld.global.u32 %%r%5$u, [%%d%3$u+4];\nand.b32 %%r%2$u, %%r%2$u, "
+      "1023;\n"
+      "mad.wide.u32 %%d%2$u, %%r%2$u, 4, %%input;\nld.global.u32 %%r%2$u, [%%d%2$u];\n%6$s %%r%4$u, %%r%4$u, %%r%2$u;\n"
+      "xor.b32 %%r%4$u, %%r%4$u, %%r%5$u;\n",
+      label, t, pointer, sum, fresh(g), PICK("add.s32", "add.f32"));
   statements(g, DEEPEST, below(g, 3));
-  PRINT("add.s64 %%d%2$u, %%d%2$u, 4;\nadd.s32 %%r%3$u, %%r%3$u, -1;\nsetp.ge.s32 %%p%3$u, %%r%3$u, 0;\n@%%p%3$u bra L%1$u;\n", label,
-        pointer, left);
+  PRINT("add.s64 %%d%2$u, %%d%2$u, 4;\nadd.s32 %%r%3$u, %%r%3$u, -1;\nsetp.ge.s32 %%p%3$u, %%r%3$u, 0;\n@%%p%3$u bra "
+        "L%1$u;\n",
+        label, pointer, left);
 }
 
 static void jump_away(Generator *g) {
@@ -273,9 +301,11 @@ static void statements(Generator *g, uint32_t depth, uint32_t count) {
 
 static const char prologue[] = PTX_HEADER
     ".func (.reg .b32 sum) nest(.reg .b32 depth, .reg .b32 x) {\n.reg .pred p;\n.reg .b32 less;\nmov.b32 sum, x;\n"
-    "setp.eq.u32 p, depth, 0;\n@p ret;\nsub.u32 less, depth, 1;\ncall (sum), nest, (less, x);\nmad.lo.u32 sum, sum, 3, depth;\n}\n"
+    "setp.eq.u32 p, depth, 0;\n@p ret;\nsub.u32 less, depth, 1;\ncall (sum), nest, (less, x);\nmad.lo.u32 sum, sum, 3, "
+    "depth;\n}\n"
     ".entry k(.param .u64 input, .param .u64 output, .param .u32 a, .param .u32 b) {\n"
-    ".reg .b32 %r<4096>, %a, %shared, %local, %t<8>;\n.reg .b64 %d<4096>, %input, %own, %common;\n.reg .pred %p<4096>, %more;\n"
+    ".reg .b32 %r<4096>, %a, %shared, %local, %t<8>;\n.reg .b64 %d<4096>, %input, %own, %common;\n.reg .pred %p<4096>, "
+    "%more;\n"
     ".shared .align 16 .b8 tile[8192];\n.local .align 16 .b8 frame[64];\n"
     "mov.u32 %shared, tile;\nmov.u32 %local, frame;\nld.param.u64 %input, [input];\nld.param.u64 %own, [output];\n"
     "ld.param.u32 %a, [a];\nmov.u32 %r3, %a;\nld.param.u32 %r4, [b];\nmov.u32 %r5, %ctaid.x;\nmov.u32 %r6, %tid.z;\n"
@@ -285,7 +315,8 @@ static const char prologue[] = PTX_HEADER
     "add.s64 %common, %own, 524288;\nmad.wide.u32 %own, %r12, 8, %own;\n"
     "mul.lo.u32 %r0, %r12, %r12;\nmov.u32 %r1, %r9;\nmov.u32 %r2, %r4;\n"
     "cvt.u64.u32 %d0, %r0;\ncvt.s64.s32 %d1, %r9;\ncvt.u64.u32 %d2, %r4;\n"
-    "mov.u32 %t3, %r11;\nFill:\nmad.lo.s32 %t4, %t3, 4, %shared;\nmul.lo.u32 %t5, %t3, 0x01000193;\nst.shared.u32 [%t4], %t5;\n"
+    "mov.u32 %t3, %r11;\nFill:\nmad.lo.s32 %t4, %t3, 4, %shared;\nmul.lo.u32 %t5, %t3, 0x01000193;\nst.shared.u32 "
+    "[%t4], %t5;\n"
     "add.u32 %t3, %t3, %t2;\nsetp.lt.u32 %more, %t3, 2048;\n@%more bra Fill;\nbar.sync 0;\n";
 static_assert(GENERATED_OUTPUT_BYTES - GENERATED_COMMON_BYTES == 524288 && SHARED_BYTES == 8192 && LOCAL_BYTES == 64);
 

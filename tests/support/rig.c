@@ -10,15 +10,18 @@ static Machine *machine_for(RigKind kind) {
   Machine *machine = &machines[kind.engine][kind.counts];
   Error error;
   if (machine->settings.threads) return machine;
-  machine->settings = (Settings){.journal = journal_create(&test_arena, &error), 1, 1, kind.engine, .counts = kind.counts};
+  machine->settings =
+      (Settings){.journal = journal_create(&test_arena, &error), 1, 1, kind.engine, .counts = kind.counts};
   if (!machine_start(machine, NULL, &error)) fail_msg("%s", error.message);
   return machine;
 }
 
 Rig *rig_open(RigKind kind, const char *text) {
   Rig *rig = NEW(&test_arena, Rig, 1);
-  *rig = (Rig){machine_for(kind), NEW(&test_arena, Stream, 1),
-               {.lock = PTHREAD_MUTEX_INITIALIZER, .contract = true, NEW(&test_arena, PtxModule, 1)}, {&rig->module, "k"}};
+  *rig = (Rig){machine_for(kind),
+               NEW(&test_arena, Stream, 1),
+               {.lock = PTHREAD_MUTEX_INITIALIZER, .contract = true, NEW(&test_arena, PtxModule, 1)},
+               {&rig->module, "k"}};
   Error error;
   if (!ptx_open(rig->module.ptx, text, &error)) fail_msg("%s", error.message);
   assert_int_equal(module_load_kernel(rig->machine, &rig->kernel), ERROR_NONE);
@@ -44,7 +47,8 @@ RigResult rig_launch(Rig *rig, LaunchShape shape, const uint64_t *arguments) {
   enum { MOST_ARGUMENTS = 16 };
   Machine *machine = rig->machine;
   void *pointers[MOST_ARGUMENTS];
-  for (uint32_t a = 0; a < ((const IrProgram *)rig->kernel.program)->kernel->parameters.count; a++) pointers[a] = (void *)&arguments[a];
+  for (uint32_t a = 0; a < ((const IrProgram *)rig->kernel.program)->kernel->parameters.count; a++)
+    pointers[a] = (void *)&arguments[a];
   assert_int_equal(truncate(machine->settings.journal, 0), 0);
   assert_int_equal(launch_submit(machine, &rig->kernel, &shape, pointers, rig->stream), ERROR_NONE);
   queue_wait_device(&machine->queue, 0);
@@ -52,6 +56,7 @@ RigResult rig_launch(Rig *rig, LaunchShape shape, const uint64_t *arguments) {
   Journal journal;
   assert_true(journal_read(&test_arena, machine->settings.journal, &journal, &(Error){0}));
   EACH (launch, journal.launches)
-    result = (RigResult){result.fault, launch->record.warp_instructions, launch->record.thread_instructions, launch->record.compiled_blocks};
+    result = (RigResult){result.fault, launch->record.warp_instructions, launch->record.thread_instructions,
+                         launch->record.compiled_blocks};
   return result;
 }

@@ -56,7 +56,8 @@ Outcome shell(const char *format, ...) {
   va_end(arguments);
   // The sanitizer's runtime must come first in a CUDA program, which was not linked with it.
   setenv("COMMAND", FORMAT("export LD_PRELOAD='%s'; %s", TEST_PRELOAD, command), true);
-  int status = system("timeout -s KILL 300 bash -c \"$COMMAND\" </dev/null >shell.out 2>shell.err"); // NOLINT(cert-env33-c)
+  int status =
+      system("timeout -s KILL 300 bash -c \"$COMMAND\" </dev/null >shell.out 2>shell.err"); // NOLINT(cert-env33-c)
   return (Outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), test_read("shell.out", NULL),
                    test_read("shell.err", NULL)};
 }

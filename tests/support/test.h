@@ -57,5 +57,6 @@ typedef struct {
 #define assert_status(outcome, wanted)                                                                                 \
   do {                                                                                                                 \
     Outcome outcome_ = (outcome);                                                                                      \
-    if (outcome_.status != (wanted)) fail_msg("status %d, not %d:\n%s%s", outcome_.status, wanted, outcome_.out, outcome_.err); \
+    if (outcome_.status != (wanted))                                                                                   \
+      fail_msg("status %d, not %d:\n%s%s", outcome_.status, wanted, outcome_.out, outcome_.err);                       \
   } while (0)
