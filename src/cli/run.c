@@ -102,7 +102,8 @@ static char **read_options(Run *run, char **words, Error *error) {
 }
 
 static void add_to_variable(Arena *arena, const char *name, const char *before, const char *after) {
-  const char *old = getenv(name) ? getenv(name) : "";
+  const char *old = getenv(name);
+  if (!old) old = "";
   setenv(name,
          arena_format(arena, "%s%s%s%s%s", before, *before && *old ? ":" : "", old, *after && *old ? ":" : "", after),
          true);

@@ -7,11 +7,6 @@
 Runtime runtime = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_RWLOCK_INITIALIZER};
 _Thread_local ThreadState this_thread;
 
-cudaError_t api_result(cudaError_t error) {
-  if (error != cudaSuccess && error != cudaErrorNotReady) this_thread.last_error = error;
-  return error;
-}
-
 cudaError_t api_error_for(ErrorKind kind) {
   static const cudaError_t errors[] = {
       [ERROR_NONE] = cudaSuccess,

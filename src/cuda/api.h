@@ -10,16 +10,24 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+// The program's live streams and events are kept in a list, as a real runtime keeps them, so that a leak checker in the
+// program does not report those that it never destroys.
+typedef struct Live {
+  struct Live *prev, *next;
+} Live;
+
 struct CUstream_st {
   Stream stream;
   uint32_t magic, flags;
   int priority;
   uint64_t id;
+  Live live;
 };
 
 struct CUevent_st {
   uint32_t magic, flags, device;
   Operation *marker; // its latest record
+  Live live;
 };
 
 enum { STREAM_MAGIC = 0x5354524d, EVENT_MAGIC = 0x45564e54, LIMIT_COUNT = cudaLimitPersistingL2CacheSize + 1 };
@@ -45,6 +53,7 @@ typedef struct {
   pthread_rwlock_t lock;
   Arena arena;
   Module *modules;
+  Live *live;
   Map kernels, variables, refused;
 } Runtime;
 extern Runtime runtime;
@@ -59,7 +68,10 @@ typedef struct {
 extern _Thread_local ThreadState this_thread;
 
 // Makes a failure the thread's last error, and returns it.
-cudaError_t api_result(cudaError_t error);
+static inline cudaError_t api_result(cudaError_t error) {
+  if (error != cudaSuccess && error != cudaErrorNotReady) this_thread.last_error = error;
+  return error;
+}
 #define TRY(call)                                                                                                      \
   do {                                                                                                                 \
     cudaError_t tried_ = (call);                                                                                       \

@@ -1,10 +1,18 @@
 // Making and ending streams and events, and asking about events.
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "base/clock.h"
 #include "cuda/api.h"
 
 enum { GREATEST_PRIORITY = -5 };
+
+static void set_live(Live *live, bool is_live) {
+  pthread_rwlock_wrlock(&runtime.lock);
+  if (is_live) DL_APPEND(runtime.live, live);
+  else DL_DELETE(runtime.live, live);
+  pthread_rwlock_unlock(&runtime.lock);
+}
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
   TRY(api_enter());
@@ -23,6 +31,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
                                   flags,
                                   GREATER(LESSER(priority, 0), GREATEST_PRIORITY),
                                   ++runtime.stream_ids};
+  set_live(&(*stream)->live, true);
   return cudaSuccess;
 }
 
@@ -37,6 +46,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   ENTER_STREAM(stream);
   REQUIRE(own == stream, cudaErrorInvalidResourceHandle);
   own->magic = 0;
+  set_live(&own->live, false);
   queue_abandon(QUEUE, &own->stream);
   return cudaSuccess;
 }
@@ -46,6 +56,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
   REQUIRE_VALUE(event && flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
   *event = heap_allocate(sizeof **event);
   **event = (struct CUevent_st){EVENT_MAGIC, flags, this_thread.device};
+  set_live(&(*event)->live, true);
   return cudaSuccess;
 }
 
@@ -56,6 +67,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   REQUIRE(api_is_event(event), cudaErrorInvalidResourceHandle);
   queue_hold(QUEUE, &event->marker, NULL);
   event->magic = 0;
+  set_live(&event->live, false);
   free(event);
   return cudaSuccess;
 }

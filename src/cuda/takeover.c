@@ -99,7 +99,11 @@ static void take_over(const struct link_map *object) {
 // the libraries that start before this one does, and those that are opened later.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 EXPORT void __gmon_start__(void);
-void __gmon_start__(void) {
+__attribute__((no_sanitize("address"))) void __gmon_start__(void) {
+#if __has_feature(address_sanitizer)
+  extern void __asan_init(void);
+  __asan_init(); // its own constructor may not have run yet
+#endif
   const struct link_map *object = object_at(__builtin_return_address(0));
   if (object != _r_debug.r_map) take_over(object);
 }

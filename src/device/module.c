@@ -38,7 +38,7 @@ static const FatbinEntry *choose_entry(const Fatbin *fatbin, const Gpu *gpu, con
 
 bool module_suits(const Module *module, const Gpu *gpu, PtxTarget *refused) {
   Arena scratch = {0};
-  Fatbin fatbin;
+  Fatbin fatbin = {0};
   const FatbinEntry *oldest = NULL;
   bool suits = !open_fatbin(module, &scratch, &fatbin, &(Error){0}) || choose_entry(&fatbin, gpu, &oldest) || !oldest;
   if (!suits) *refused = oldest->target;
@@ -47,7 +47,7 @@ bool module_suits(const Module *module, const Gpu *gpu, PtxTarget *refused) {
 }
 
 static bool open_module(Module *module, const Gpu *gpu, Error *error) {
-  Fatbin fatbin;
+  Fatbin fatbin = {0};
   if (!open_fatbin(module, &module->arena, &fatbin, error)) return false;
   const FatbinEntry *oldest, *entry = choose_entry(&fatbin, gpu, &oldest);
   uint32_t own = GREATER((uint32_t)gpu->compute_capability, 75U);
@@ -158,7 +158,7 @@ static uint64_t place(Machine *machine, Module *module, const IrSymbol *symbol, 
 // With the module locked.
 static ErrorKind address_of(Machine *machine, Module *module, const IrSymbol *symbol, uint32_t device,
                             uint64_t *address) {
-  Error error;
+  Error error = {0};
   Patches patches = {0};
   *address = place(machine, module, symbol, device, &patches, &error);
   for (uint32_t p = 0; *address && p < patches.count; p++) {

@@ -71,6 +71,7 @@ static void rouse(Queue *queue, bool on_host) {
   }
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot see that DL_DELETE has unlinked the stream
 static void complete(Queue *queue, Operation *operation) {
   Stream *stream = operation->stream;
   if (!operation->pieces) operation->ended_at = clock_nanoseconds();
@@ -99,6 +100,8 @@ static void complete_markers(Queue *queue) {
     }
   }
 }
+
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 // Some streams: one and perhaps those ordered with it or, where that is NULL, all of a device's.
 typedef struct {

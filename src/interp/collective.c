@@ -7,15 +7,16 @@ static uint32_t members_operand(const Step *step) {
   return step->all[step->instruction->result_count + step->instruction->source_count - 1];
 }
 
-INLINE void meet(const IrInstruction *instruction, const Lanes *const sources[], Mask present, Lanes results[2]) {
+// Each source is where a register of its class lies.
+INLINE void meet(const IrInstruction *instruction, const void *const sources[], Mask present, Lanes results[2]) {
   Mode mode = instruction->mode;
+  const u32x32 *const *words = (const u32x32 *const *)sources;
   if (instruction->op == OP_SHUFFLE)
-    results[0].b32 =
-        isa_shuffle(sources[0]->b32, sources[1]->b32, sources[2]->b32, present, &results[1].predicate, mode);
+    results[0].b32 = isa_shuffle(*words[0], *words[1], *words[2], present, &results[1].predicate, mode);
   if (instruction->op != OP_VOTE) return;
-  Mask votes = *(const Mask *)(const void *)sources[0];
-  if (mode_variant(mode) == VOTE_BALLOT) results[0].b32 = isa_ballot(votes, sources[1]->b32, present);
-  else results[0].predicate = isa_vote(votes, sources[1]->b32, present, mode);
+  Mask votes = *(const Mask *)sources[0];
+  if (mode_variant(mode) == VOTE_BALLOT) results[0].b32 = isa_ballot(votes, *words[1], present);
+  else results[0].predicate = isa_vote(votes, *words[1], present, mode);
 }
 
 static void write_results(const Step *step, char *registers, const Lanes results[2], Mask lanes) {
@@ -28,10 +29,10 @@ HANDLER(step_collective) {
   const Warp *warp = &frame->block->warps[frame->warp];
   if (warp->group_count && isa_missing_members(SOURCE_B32(members_operand(step)), active, warp_lanes(warp)))
     return step;
-  const Lanes *sources[IR_MOST_SOURCES];
+  const void *sources[IR_MOST_SOURCES];
   for (uint32_t s = 0; s < instruction->source_count; s++) {
     uint32_t offset = step->all[instruction->result_count + s];
-    sources[s] = (const void *)((offset & 1 ? constants : registers) + offset);
+    sources[s] = (offset & 1 ? constants : registers) + offset;
   }
   Lanes results[2];
   meet(instruction, sources, active, results);
@@ -66,7 +67,7 @@ static bool release_like(Frame *frame, const IrInstruction *instruction) {
   while ((held = isa_missing_members(merged[instruction->source_count - 1].b32, present, live & ~present)))
     present &= ~held;
   if (!present) return false;
-  meet(instruction, (const Lanes *const[]){&merged[0], &merged[1], &merged[2]}, present, results);
+  meet(instruction, (const void *const[]){&merged[0], &merged[1], &merged[2]}, present, results);
   while (present) {
     uint32_t g = 0;
     while (!(warp->groups[g].lanes & present)) g++;

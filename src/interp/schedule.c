@@ -143,8 +143,8 @@ static Turn end_turn(const Frame *frame, const char *registers) {
 
 // The index of the last group before `before` that can run, or IR_NONE.
 static uint32_t find_ready(const Warp *warp, uint32_t before) {
-  while (before-- && warp->groups[before].wait != WAIT_NONE) continue;
-  return before;
+  while (before && warp->groups[before - 1].wait != WAIT_NONE) before--;
+  return before - 1;
 }
 
 void interp_start(Block *block, uint32_t warp) {

@@ -72,7 +72,7 @@ INLINE U32 ISA(hyperbolic_tangent)(U32 a, MODE) {
 // The .approx.ftz.f64 forms read and write only the upper word.
 INLINE U64 ISA(coarse)(U64 a) {
   a = (a & 0x7ff0000000000000) == 0 ? a & 0x8000000000000000 : a & 0xffffffff00000000;
-  return BITS(F64, a) != BITS(F64, a) ? (U64)0x7fffffff00000000 : a;
+  return IS_NAN(BITS(F64, a)) ? (U64)0x7fffffff00000000 : a;
 }
 INLINE U64 ISA(coarse_reciprocal)(U64 a, MODE) { return ISA(coarse)(ISA(float_reciprocal64)(ISA(coarse)(a), 0)); }
 INLINE U64 ISA(coarse_inverse_root)(U64 a, MODE) { return ISA(coarse)(ISA(float_inverse_root64)(ISA(coarse)(a), 0)); }

@@ -38,7 +38,7 @@ TO_FLOAT(64, 53)
     safe = value >= high ? (F)0 : safe;                                                                                \
     U##width result = mode & MODE_SIGNED ? BITS(U##width, CONVERT(S##width, safe)) : CONVERT(U##width, safe);          \
     result = SELECT(MASK(value >= high), (U##width)(mode & MODE_SIGNED ? top - 1 : top + (top - 1)), result);          \
-    return SELECT(MASK(value != value), (U##width)(WIDTH == 32 && (width) == 32 ? 0 : top), result);                   \
+    return SELECT(MASK(IS_NAN(value)), (U##width)(WIDTH == 32 && (width) == 32 ? 0 : top), result);                    \
   }
 TO_INTEGER(32)
 TO_INTEGER(64)

@@ -10,7 +10,7 @@ INLINE F SIZED(operand)(U a, MODE) { return BITS(F, SIZED(flush)(a, mode)); }
 
 #if WIDTH == 32
 // Single-precision arithmetic has one NaN.
-INLINE U32 ISA(canonical_nan)(U32 a, MODE) { return BITS(F32, a) != BITS(F32, a) ? (U32)0x7fffffff : a; }
+INLINE U32 ISA(canonical_nan)(U32 a, MODE) { return IS_NAN(BITS(F32, a)) ? (U32)0x7fffffff : a; }
 #endif
 
 INLINE U SIZED(result)(F value, MODE) {
@@ -39,8 +39,8 @@ INLINE F SIZED(host_arithmetic)(HostArithmetic kind, F a, F b, F c) {
   default: value = __builtin_elementwise_sqrt(a); break;
   }
   if (WIDTH == 32) return value;
-  U nan = a != a ? BITS(U, a) : b != b ? BITS(U, b) : c != c ? BITS(U, c) : (U)(SIGN_BIT | INFINITY_BITS);
-  return value != value ? BITS(F, SIZED(quiet)(nan)) : value;
+  U nan = IS_NAN(a) ? BITS(U, a) : IS_NAN(b) ? BITS(U, b) : IS_NAN(c) ? BITS(U, c) : (U)(SIGN_BIT | INFINITY_BITS);
+  return IS_NAN(value) ? BITS(F, SIZED(quiet)(nan)) : value;
 #endif
 }
 
@@ -100,8 +100,8 @@ INLINE U SIZED(float_extreme)(U a, U b, bool greatest, MODE) {
   F x = BITS(F, a), y = BITS(F, b);
   U chosen = BITS(U, greatest ? (x > y ? x : y) : (x < y ? x : y));
   chosen = x == y ? (greatest ? a & b : a | b) : chosen;
-  if (mode & MODE_KEEP_NAN) chosen = x != x ? a : chosen;
-  else chosen = y != y ? a : chosen;
+  if (mode & MODE_KEEP_NAN) chosen = IS_NAN(x) ? a : chosen;
+  else chosen = IS_NAN(y) ? a : chosen;
   if (mode & MODE_XOR_SIGN) chosen |= sign;
   return SIZED(result)(BITS(F, chosen), mode & MODE_RAW_NAN);
 }
@@ -120,7 +120,7 @@ INLINE F SIZED(integral)(F value, MODE) {
 // cvt from a type to itself.
 INLINE U SIZED(float_round)(U a, MODE) {
   F value = SIZED(operand)(a, mode), rounded = mode & MODE_INTEGRAL ? SIZED(integral)(value, mode) : value;
-  if (WIDTH == 64) rounded = value != value ? BITS(F, SIZED(quiet)(a)) : rounded;
+  if (WIDTH == 64) rounded = IS_NAN(value) ? BITS(F, SIZED(quiet)(a)) : rounded;
   return SIZED(result)(rounded, mode);
 }
 
@@ -135,7 +135,7 @@ INLINE Mask SIZED(float_compare)(U a, U b, MODE) {
   case COMPARE_GREATER | COMPARE_EQUAL: return invert ^ MASK(x >= y);
   case COMPARE_EQUAL: return invert ^ MASK(x == y);
   case COMPARE_UNEQUAL: return invert ^ (MASK(x < y) | MASK(x > y));
-  default: return invert ^ (MASK(x == x) & MASK(y == y));
+  default: return invert ^ ~(MASK(IS_NAN(x)) | MASK(IS_NAN(y)));
   }
 }
 

@@ -2,7 +2,7 @@
 
 INLINE U64 ISA(float32_to_float64)(U32 a, MODE) {
   F64 value = CONVERT(F64, ISA(operand32)(a, mode));
-  value = value != value ? BITS(F64, ISA(quiet64)(BITS(U64, value))) : value;
+  value = IS_NAN(value) ? BITS(F64, ISA(quiet64)(BITS(U64, value))) : value;
   return ISA(result64)(value, mode);
 }
 
@@ -14,7 +14,7 @@ INLINE U32 ISA(float64_to_float32)(U64 a, MODE) {
     U32 cut = SELECT(MASK(rounded > size), bits - 1, bits);
     bits = DIRECT(cut, MASK(rounded > size) | MASK(rounded < size), MASK(exact < 0));
   }
-  bits = SELECT(MASK(exact != exact), ISA(quiet32)(bits), bits);
+  bits = SELECT(MASK(IS_NAN(exact)), ISA(quiet32)(bits), bits);
   return ISA(result32)(BITS(F32, bits), mode | MODE_RAW_NAN);
 }
 

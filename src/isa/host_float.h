@@ -21,15 +21,18 @@ INLINE void host_float_set(Mode rounding) {
 #define HOST_PINNED_DOUBLES
 #ifdef __AVX512F__
 typedef double HostDoubles VECTOR(8);
+#define ENCODING "%{evex%} "
 #else
 typedef double HostDoubles VECTOR(4);
+#define ENCODING "%{vex3%} "
 #endif
 
+// Even the assembler swaps operands, to shorten an instruction, unless it is told the encoding.
 #define PINNED(suffix)                                                                                                 \
   switch (kind) {                                                                                                      \
-  case HOST_ADD: __asm__("vadd" suffix " %2, %1, %0" : "=v"(c) : "v"(a), "v"(b)); break;                               \
+  case HOST_ADD: __asm__(ENCODING "vadd" suffix " %2, %1, %0" : "=v"(c) : "v"(a), "v"(b)); break;                      \
   case HOST_SUBTRACT: __asm__("vsub" suffix " %2, %1, %0" : "=v"(c) : "v"(a), "v"(b)); break;                          \
-  case HOST_MULTIPLY: __asm__("vmul" suffix " %2, %1, %0" : "=v"(c) : "v"(a), "v"(b)); break;                          \
+  case HOST_MULTIPLY: __asm__(ENCODING "vmul" suffix " %2, %1, %0" : "=v"(c) : "v"(a), "v"(b)); break;                 \
   case HOST_DIVIDE: __asm__("vdiv" suffix " %2, %1, %0" : "=v"(c) : "v"(a), "v"(b)); break;                            \
   default: __asm__("vfmadd231" suffix " %2, %1, %0" : "+v"(c) : "v"(a), "v"(b)); break;                                \
   }
@@ -46,6 +49,7 @@ INLINE HostDoubles host_pinned_part(HostArithmetic kind, HostDoubles a, HostDoub
   return c;
 }
 #undef PINNED
+#undef ENCODING
 
 #ifdef __AVX512F__
 #define PART(x, i) __builtin_shufflevector(x, x, i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7)

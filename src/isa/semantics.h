@@ -13,6 +13,7 @@
 #include "isa/mode.h"
 
 #define MODE [[maybe_unused]] Mode mode
+#define IS_NAN(x) ((x) != (x))
 #define EACH_LANE(lane) for (int lane = 0; (lane) < LANE_COUNT; (lane)++)
 
 #define ISA(name) JOIN(isa_uniform_, name)

@@ -31,7 +31,8 @@ static int newest_first(const void *a, const void *b) {
 
 // Only names that the cache itself makes are ever removed, wherever the user has pointed it.
 static void prune(Arena *arena, const char *directory) {
-  DIR *listing = opendir(directory);
+  int handle = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  DIR *listing = handle < 0 ? NULL : fdopendir(handle);
   if (!listing) return;
   LIST(Entry) entries = {0};
   for (const struct dirent *item; (item = readdir(listing));) {
@@ -40,7 +41,7 @@ static void prune(Arena *arena, const char *directory) {
     bool ours = digits == 32 ? !strcmp(extension, ".so") || !strcmp(extension, ".c") || !strcmp(extension, ".log")
                              : digits == 16 && !strcmp(extension, ".hot");
     struct stat status;
-    if (ours && fstatat(dirfd(listing), item->d_name, &status, 0) == 0)
+    if (ours && fstatat(handle, item->d_name, &status, 0) == 0)
       PUSH(arena, entries,
            {arena_format(arena, "%s", item->d_name), status.st_mtime, status.st_size + status.st_blksize});
   }
@@ -48,7 +49,7 @@ static void prune(Arena *arena, const char *directory) {
   off_t total = 0;
   EACH (entry, entries) {
     total += entry->size;
-    if (total > CACHE_LIMIT) unlinkat(dirfd(listing), entry->name, 0);
+    if (total > CACHE_LIMIT) unlinkat(handle, entry->name, 0);
   }
   closedir(listing);
 }

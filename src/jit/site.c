@@ -95,8 +95,7 @@ Layout site_layout(const Plan *plan, const PlanSite *site, Evaluator *evaluators
   const Node *start =
       shared && footprint->start->fixed && !footprint->start->fixed->by_parameter ? footprint->start->fixed : NULL;
   uint32_t bytes = ir_access_bytes(site->instruction), greatest = 0;
-  Survey survey;
-  survey.nodes = &plan->nodes;
+  Survey survey = {&plan->nodes};
   for (uint32_t warp = 0; warp < plan->nodes.warp_count; warp++) {
     uint64_t own = evaluate(&evaluators[warp], footprint->extent)->b64[0];
     uint64_t first = start ? evaluate(&evaluators[warp], start)->b32[0] : 0;

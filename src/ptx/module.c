@@ -25,7 +25,7 @@ static void read_target(Lexer *lexer, PtxModule *module) {
     if (strncmp(word.text, "sm_", 3) != 0 && strncmp(word.text, "compute_", 8) != 0) continue;
     char *end;
     module->target.number = (uint32_t)strtoul(strchr(word.text, '_') + 1, &end, 10);
-    module->target.suffix = *end == 'a' || *end == 'f' ? *end : 0;
+    module->target.suffix = (char)(*end == 'a' || *end == 'f' ? *end : 0);
   } while (lexer_accept(lexer, ","));
   if (!module->target.number) lexer_fail(lexer, line, ".target names no architecture");
 }

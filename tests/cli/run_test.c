@@ -51,9 +51,10 @@ TEST(a_printed_description_can_be_edited_and_used) {
 }
 
 TEST(it_runs_from_a_directory_with_a_space) {
-  assert_status(shell("mkdir 'a b' && cp -r \"${HEDDLE%%/bin/*}\"/{bin,lib,share} 'a b' && 'a b/bin/heddle' run "
-                      "--engine jit $PROGRAMS/kernels"),
-                0);
+  assert_status(
+      shell("mkdir 'a b' && LD_PRELOAD= cp -r \"${HEDDLE%%/bin/*}\"/{bin,lib,share} 'a b' && 'a b/bin/heddle' run "
+            "--engine jit $PROGRAMS/kernels"),
+      0);
 }
 
 static json_t *statistics_of(const char *command) {

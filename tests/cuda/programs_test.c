@@ -8,8 +8,8 @@ static const char *const engines[] = {"interp", "jit"};
 static void passes(const char *program, const char *options) {
   for (size_t e = 0; e < COUNT(engines); e++)
     for (int threads = 1; threads <= 3; threads += 2) {
-      Outcome outcome =
-          shell("$HEDDLE run --engine %s --threads %d %s -- $PROGRAMS/%s", engines[e], threads, options, program);
+      Outcome outcome = shell("ASAN_OPTIONS=detect_leaks=1 $HEDDLE run --engine %s --threads %d %s -- $PROGRAMS/%s",
+                              engines[e], threads, options, program);
       assert_status(outcome, 0);
       assert_string_equal(outcome.out, "passed\n");
       assert_string_equal(outcome.err, "");

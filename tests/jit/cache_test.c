@@ -20,13 +20,13 @@ TEST(processes_can_fill_one_cache_at_once) {
 TEST(a_damaged_object_is_built_again) {
   runs_quietly(RUN_COMPILED);
   runs_quietly("truncate -s 5000 cache/*.so; " RUN_COMPILED);
-  runs_quietly(
-      "for f in cache/*.so; do echo junk | dd of=$f bs=1 seek=4200 conv=notrunc status=none; done; " RUN_COMPILED);
+  runs_quietly("for f in cache/*.so; do echo junk | LD_PRELOAD= dd of=$f bs=1 seek=4200 conv=notrunc status=none; "
+               "done; " RUN_COMPILED);
 }
 
 TEST(the_default_engine_builds_in_the_background_for_the_next_run) {
   runs_quietly("export HEDDLE_CACHE=later; $HEDDLE run --stats s.json " SGEMM
-               " 512; until ls later/*.so >/dev/null 2>&1; do sleep 0.05; done;"
+               " 512; for i in {1..1200}; do compgen -G 'later/*.so' >/dev/null || sleep 0.05; done;"
                "$HEDDLE run --stats s.json " SGEMM " && grep -q '\"compiled_blocks\": 64,' s.json");
 }
 

@@ -54,8 +54,9 @@ Outcome shell(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(command, sizeof command, format, arguments);
   va_end(arguments);
-  // The sanitizer's runtime must come first in a CUDA program, which was not linked with it.
-  setenv("COMMAND", FORMAT("export LD_PRELOAD='%s'; %s", TEST_PRELOAD, command), true);
+  // The sanitizer's runtime must come first in a CUDA program, which was not linked with it. That puts it in the
+  // system's tools too, which leak.
+  setenv("COMMAND", FORMAT("export LD_PRELOAD='%s' ASAN_OPTIONS=detect_leaks=0; %s", TEST_PRELOAD, command), true);
   int status =
       system("timeout -s KILL 300 bash -c \"$COMMAND\" </dev/null >shell.out 2>shell.err"); // NOLINT(cert-env33-c)
   return (Outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), test_read("shell.out", NULL),

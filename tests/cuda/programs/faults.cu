@@ -74,7 +74,7 @@ static int *device_words(size_t count) {
 
 FAULT(wild, cudaErrorIllegalAddress, store<<<2, 64>>>(device_words(4), 1LL << 36))
 FAULT(null, cudaErrorIllegalAddress, store<<<2, 64>>>(nullptr, 0))
-FAULT(heap, cudaErrorIllegalAddress, store<<<2, 64>>>(new int[4], 0))
+FAULT(heap, cudaErrorIllegalAddress, std::vector<int> words(4); store<<<2, 64>>>(words.data(), 0))
 FAULT(freed, cudaErrorIllegalAddress, int *words = device_words(1 << 20); store<<<2, 64>>>(words, 0);
       OK(cudaFree(words)); store<<<2, 64>>>(words, 0))
 FAULT(misaligned, cudaErrorMisalignedAddress, load_misaligned<<<1, 32>>>((char *)device_words(64), device_words(1)))
