@@ -29,6 +29,8 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void * =
 extern "C" cudaError_t cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
 extern __device__ const uint3 threadIdx, blockIdx, blockDim, gridDim;
 
+template <class T, class... More> cudaError_t cudaMemcpyToSymbol(T &, const void *, More...);
+template <class T, class... More> cudaError_t cudaMemcpyFromSymbol(void *, T &, More...);
 template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, T *);
 template <class T> cudaError_t cudaFuncSetAttribute(T *, cudaFuncAttribute, int);
 

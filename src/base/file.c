@@ -33,8 +33,9 @@ bool output_open(Output *output, const char *path, Error *error) {
   struct stat status;
   bool exists = stat(path, &status) == 0;
   if (!exists || !realpath(path, output->path)) snprintf(output->path, PATH_MAX, "%s", path);
-  if (exists && !S_ISREG(status.st_mode)) {
-    output->stream = fopen(path, "we");
+  // /dev/stdout may lead to a file that already holds the program's output.
+  if (exists && (!S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0)) {
+    output->stream = fopen(path, "ae");
   } else {
     uint32_t unique = 0;
     (void)!getrandom(&unique, sizeof unique, 0);

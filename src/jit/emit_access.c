@@ -235,7 +235,7 @@ static const char *locate_checked(const Access *access) {
     const char *limit = local ? "frame->local_size" : "frame->shared_limit";
     PRINT("    char *host = %s;\n    u32x32 at = %s;\n",
           local ? "local + (size_t)warp * WARP_SIZE * frame->local_size" : "shared", emit_vector(emitter, value));
-    if (value->key.kind == NODE_CONSTANT && local && value->key.value % access->bytes == 0 &&
+    if (value->key.kind == NODE_CONSTANT && local && !(value->key.value & (access->bytes - 1)) &&
         value->key.value < emitter->plan->program->local_size)
       return "true";
     return value->uniform ? TEXT("at[0] < %s && at[0] %% %u == 0", limit, access->bytes)
@@ -244,7 +244,7 @@ static const char *locate_checked(const Access *access) {
   PRINT("    const Window *window = &frame->windows[%u];\n    char *host = window->host;\n    u32x32 at;\n",
         access->instruction->site);
   const Term *term = address->terms;
-  if (address->term_count && !term->base->uniform && term->scale->key.value % access->bytes == 0)
+  if (address->term_count && !term->base->uniform && !(term->scale->key.value & (access->bytes - 1)))
     return TEXT("jit_locate_indexed(window, %s, %lu, %s, %d, %u, m, &at)", emit_scalar(emitter, address->base),
                 term->scale->key.value, emit_vector(emitter, term->base), term->sign != 0, access->bytes);
   return TEXT("isa_locate(window, %s, %u, m, &at)", emit_vector(emitter, value), access->bytes);
