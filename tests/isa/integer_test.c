@@ -67,14 +67,14 @@ static uint64_t found_bit(const Form *form, const uint64_t *s) {
 }
 
 static uint64_t extracted(const Form *form, const uint64_t *s) {
-  int position = s[1] & 0xff, length = s[2] & 0xff, top = BITS_OF - 1;
+  int position = (uint8_t)s[1], length = (uint8_t)s[2], top = BITS_OF - 1;
   uint64_t r = 0, sign = IS_SIGNED && length ? BIT(s[0], LESSER(position + length - 1, top)) : 0;
   for (int i = 0; i <= top; i++) r |= (i < length && position + i <= top ? BIT(s[0], position + i) : sign) << i;
   return r;
 }
 
 static uint64_t inserted(const Form *form, const uint64_t *s) {
-  int position = s[2] & 0xff, length = s[3] & 0xff;
+  int position = (uint8_t)s[2], length = (uint8_t)s[3];
   uint64_t r = s[1];
   for (int i = 0; i < length && position + i < BITS_OF; i++)
     r = (r & ~(1ULL << (position + i))) | BIT(s[0], i) << (position + i);
@@ -99,7 +99,7 @@ static uint64_t masked(const Form *form, const uint64_t *s) {
 }
 
 static uint64_t nth_bit([[maybe_unused]] const Form *form, const uint64_t *s) {
-  int offset = (int)(s[2] & 15) - 8, at = s[1] & 31, count = abs(offset);
+  int offset = (int)(s[2] & 15) - 8, at = (int)(s[1] & 31), count = abs(offset);
   if (!offset) return BIT(s[0], at) ? (uint64_t)at : UINT32_MAX;
   for (; at >= 0 && at < 32; at += offset > 0 ? 1 : -1)
     if (BIT(s[0], at) && !--count) return (uint64_t)at;

@@ -23,7 +23,9 @@ typedef struct {
 #define PRINT(...) fprintf(g->out, __VA_ARGS__)
 #define PICK(...) (((const char *[]){__VA_ARGS__})[below(g, COUNT(((const char *[]){__VA_ARGS__})))])
 
-static uint32_t below(Generator *g, uint32_t limit) { return (uint32_t)(random_next(&g->random) % limit); }
+static uint32_t below(Generator *g, uint32_t limit) {
+  return (uint32_t)((random_next(&g->random) >> 32) * limit >> 32);
+}
 static uint32_t fresh(Generator *g) { return g->registers++; }
 static void add(Pool *pool, uint32_t number) { pool->numbers[pool->count++] = number; }
 

@@ -30,9 +30,7 @@ int test_end([[maybe_unused]] void **state) { return nftw(directory, remove_entr
 
 void test_write(const char *path, const char *data, size_t size) {
   FILE *file = fopen(path, "w");
-  assert_non_null(file);
-  assert_int_equal(fwrite(data, 1, size, file), size);
-  assert_int_equal(fclose(file), 0);
+  assert_true(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
 }
 
 const char *test_read(const char *path, size_t *size) {

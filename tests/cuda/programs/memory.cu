@@ -142,7 +142,7 @@ CASE(symbols_are_initialised_and_copied) {
 }
 
 CASE(each_device_has_its_own_symbols) {
-  int count, *addresses[16];
+  int count, *addresses[16] = {};
   OK(cudaGetDeviceCount(&count));
   for (int d = count - 1; d >= 0; d--) {
     OK(cudaSetDevice(d));

@@ -122,9 +122,9 @@ CASE(a_callback_runs_in_its_place) {
 
 CASE(host_threads_share_the_device) {
   int *counter = managed<int>();
-  std::vector<std::thread> threads;
-  for (int t = 0; t < 4; t++)
-    threads.emplace_back([=] {
+  std::thread threads[4];
+  for (auto &thread : threads)
+    thread = std::thread([=] {
       for (int i = 0; i < 100; i++) {
         void *scratch;
         OK(cudaMalloc(&scratch, i % 10 ? 100 : 3 << 20));
