@@ -94,8 +94,7 @@ static bool set(Gpu *gpu, const char *name, const char *text, size_t *position, 
     size_t u = 0;
     while (u < COUNT(units) && units[u].kind != key->kind) u++;
     return error_set(error, ERROR_INPUT, "%s must be from %lu to %lu%s%s, not '%s'", key->name, key->least, key->most,
-                     u < COUNT(units) && !*units[u].name ? "" : " ", u < COUNT(units) ? units[u].name : "characters",
-                     text);
+                     u < COUNT(units) && !*units[u].name ? "" : " ", u < COUNT(units) ? units[u].name : "bytes", text);
   }
   if (key->kind == VALUE_TEXT) memcpy((char *)gpu + key->offset, text, value + 1);
   else memcpy((char *)gpu + key->offset, &value, sizeof value);

@@ -59,3 +59,7 @@ void emit_access(Emitter *emitter, const IrInstruction *instruction);
 
 // emit_serial.c
 void emit_serial(Emitter *emitter, const Span *span);
+
+// emit_serial_block.c
+void emit_serial_block(Emitter *emitter, const Span *span, uint32_t index);
+const char *emit_serial_window(Emitter *emitter, const IrInstruction *instruction);

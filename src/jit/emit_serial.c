@@ -8,87 +8,6 @@ static bool contains(IndexList list, uint32_t value) {
   return false;
 }
 
-// An operand with whatever NaN it holds.
-static const char *raw(Emitter *emitter, const IrOperand *source) {
-  if (source->kind == OPERAND_REGISTER) return TEXT("q%u", source->index);
-  return emit_scalar(emitter, node_constant(&emitter->plan->nodes, source->class, source->value));
-}
-
-static const char *operand(Emitter *emitter, const IrOperand *source) {
-  bool inexact = source->kind == OPERAND_REGISTER && emitter->plan->registers[source->index].raw_nan;
-  return inexact ? TEXT("isa_uniform_canonical_nan(%s, 0)", raw(emitter, source)) : raw(emitter, source);
-}
-
-// Branches to the access in `window` if the address is inside it.
-static void access_within(Emitter *emitter, const IrInstruction *instruction, const char *window) {
-  uint32_t size = mode_size(instruction->mode);
-  PRINT("      if (LIKELY(jit_holds(%s, address, %u))) {\n", window, ir_access_bytes(instruction));
-  for (uint32_t e = 0; e < ir_access_count(instruction); e++) {
-    const char *host = TEXT("jit_host(%s, address) + %u", window, e * size);
-    if (instruction->op == OP_LOAD)
-      PRINT("        q%u = isa_read(%s, %u);\n", instruction->operands[e].index, host, size);
-    else PRINT("        isa_write(%s, %s, %u);\n", host, operand(emitter, &ir_sources(instruction)[1 + e]), size);
-  }
-  PRINT("      } else\n");
-}
-
-static void access_slowly_alone(Emitter *emitter, const IrInstruction *instruction) {
-  const char *element = mode_size(instruction->mode) == 8 ? "b64[lane]" : "b32[lane]";
-  PRINT("      {\n        frame->transfer->address[lane] = address;\n");
-  for (uint32_t s = 1; s < instruction->source_count; s++)
-    PRINT("        frame->transfer->value[%u].%s = %s;\n", s - 1, element,
-          operand(emitter, &ir_sources(instruction)[s]));
-  PRINT("        jit_slowly(frame, warp, %u, 1u << lane);\n", emitter->pc);
-  for (uint32_t r = 0; r < instruction->result_count; r++)
-    PRINT("        q%u = frame->transfer->value[%u].%s;\n", instruction->operands[r].index, r, element);
-  PRINT("      }\n");
-}
-
-// Each site's window is copied before the span, so that the compiler can fold it into the addresses.
-static void access(Emitter *emitter, const IrInstruction *instruction) {
-  const IrOperand *base = ir_sources(instruction);
-  PRINT("    { uint64_t address = (%s)(%s + %#lxul);\n", emit_type(base->class, true), operand(emitter, base),
-        instruction->offset);
-  access_within(emitter, instruction, TEXT("window%u", instruction->site));
-  if (base->class == CLASS_B64) access_within(emitter, instruction, TEXT("frame->windows[%u]", instruction->site));
-  access_slowly_alone(emitter, instruction);
-  PRINT("    }\n");
-}
-
-static const char *value_of(Emitter *emitter, const IrInstruction *instruction) {
-  Plan *plan = emitter->plan;
-  if (instruction->op >= OP_PURE_COUNT) {
-    Pattern pattern = plan_result(plan, instruction);
-    const Node *value = pattern_value(&plan->nodes, &pattern);
-    return value->uniform ? emit_scalar(emitter, value) : TEXT("(%s)[lane]", emit_vector(emitter, value));
-  }
-  const char *text = TEXT("isa_uniform_%s(", ir_operations[instruction->op].name);
-  bool ignores_nan = nan_is_ignored_by(plan, instruction);
-  for (uint32_t s = 0; s < instruction->source_count; s++)
-    text = TEXT("%s%s, ", text, (ignores_nan ? raw : operand)(emitter, &ir_sources(instruction)[s]));
-  return TEXT("%s%#x)", text, nan_mode(plan, instruction));
-}
-
-static void block_of(Emitter *emitter, const Span *span, uint32_t index) {
-  const IrBlock *block = &emitter->plan->program->code.blocks.items[index];
-  PRINT("  s%u:;\n", index);
-  emitter->pc = block->first;
-  EACH (instruction, block->code) {
-    if (ir_is_access(instruction->op)) access(emitter, instruction);
-    else if (instruction->result_count)
-      PRINT("    q%u = %s;\n", instruction->operands->index, value_of(emitter, instruction));
-    else if (instruction->op == OP_LOOP)
-      PRINT("    if (UNLIKELY(*stop)) return jit_leave(frame, JIT_STOPPED, %u, 1u << lane);\n", emitter->pc);
-    emitter->pc++;
-  }
-  for (uint32_t s = 0; s < ir_successor_count(block); s++) {
-    if (s + 1 < ir_successor_count(block)) PRINT("    if (%s) ", operand(emitter, ir_sources(ir_terminator(block))));
-    else PRINT("    ");
-    if (block->next[s] < span->end) PRINT("goto s%u;\n", block->next[s]);
-    else PRINT("goto out%u_%u;\n", span->first, block->next[s]);
-  }
-}
-
 static void declare_array(Emitter *emitter, uint32_t index, const char *start) {
   IrClass class = emitter->plan->program->code.registers.items[index];
   if (class == CLASS_PREDICATE) PRINT("  Mask a%u = %s;\n", index, start);
@@ -143,14 +62,12 @@ void emit_serial(Emitter *emitter, const Span *span) {
   PRINT("  {\n");
   declare_arrays(emitter, span, inputs);
   const IrBlock *blocks = plan->program->code.blocks.items;
+  // The windows are copied before the span, so that the compiler can fold them into the addresses.
   for (const IrInstruction *i = blocks[span->first].code.items; i < blocks[span->end].code.items; i++)
-    if (ir_is_access(i->op))
-      PRINT("  const Window window%u = %s;\n", i->site,
-            ir_sources(i)->class == CLASS_B64 ? TEXT("frame->windows[%u]", i->site)
-                                              : "{0, frame->shared_limit, shared}");
+    if (ir_is_access(i->op)) PRINT("  const Window window%u = %s;\n", i->site, emit_serial_window(emitter, i));
   PRINT("  EACH_BIT (lane, m) {\n");
   begin_thread(emitter, span, inputs);
-  for (uint32_t b = span->first; b < span->end; b++) block_of(emitter, span, b);
+  for (uint32_t b = span->first; b < span->end; b++) emit_serial_block(emitter, span, b);
   EACH (exit, span->exits) end_thread(emitter, span, *exit);
   PRINT("  }\n");
   EACH (r, span->results)

@@ -81,12 +81,10 @@ INLINE bool jit_locate_indexed(const Window *window, uint64_t base, uint64_t sca
          !(LANES_MASK(index - (uint32_t)first > (uint32_t)(last - first)) & active);
 }
 
-// isa_locate for one thread.
-INLINE bool jit_holds(Window window, uint64_t address, uint32_t bytes) {
-  return address % bytes == 0 && address - window.low < window.span;
-}
-INLINE char *jit_host(Window window, uint64_t address) {
-  return (char *)((uintptr_t)window.host - window.low + address);
+// isa_inside for one thread's accesses, which start from `offset` to `extent` further on.
+INLINE bool jit_holds(Window window, uint64_t offset, uint32_t bytes, uint64_t extent) {
+  uint32_t by = (uint32_t)__builtin_ctz(bytes);
+  return __builtin_rotateright64(offset, by) < __builtin_elementwise_sub_sat(window.span, extent) >> by;
 }
 
 // Whether the active lanes make contiguous runs of `width`, each from its first lane.
