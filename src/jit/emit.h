@@ -34,6 +34,9 @@ typedef struct {
   uint32_t block, pc;
 } Emitter;
 
+// Elements to prefetch by where threads walk memory: about what the next warps will read.
+enum { WALK_AHEAD = 1024 };
+
 #define PRINT(...) fprintf(emitter->out, __VA_ARGS__)
 #define TEXT(...) arena_format(&emitter->scratch, __VA_ARGS__)
 

@@ -200,6 +200,9 @@ static void prefetch(const Access *access) {
   Layout layout = access->layout;
   bool in_loop = emitter->plan->blocks[emitter->block].in_tight_loop,
        whole = layout.kind == LAYOUT_RUNS && layout.count == WARP_SIZE;
+  if (emitter->plan->blocks[emitter->block].walks && access->space <= SPACE_GLOBAL && layout.kind == LAYOUT_CHECKED)
+    for (uint32_t lane = 0; lane < WARP_SIZE; lane += 4)
+      PRINT("    __builtin_prefetch(host + at[%u] + %u);\n", lane, WALK_AHEAD * access->size);
   bool regular = (layout.kind == LAYOUT_RUNS && layout.stride > 0) || layout.kind == LAYOUT_RAGGED;
   if (access->space > SPACE_GLOBAL || access->uniform || !(regular || layout.kind == LAYOUT_CHECKED) ||
       (in_loop && !(whole && regular)))

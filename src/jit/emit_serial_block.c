@@ -103,6 +103,10 @@ static void access_fast(Emitter *emitter, const IrInstruction *instruction, cons
     PRINT("    uint64_t at%u = %s - window%u.low;\n", head->site, address_of(emitter, head, group->low), group->window);
     PRINT("    if (UNLIKELY(!jit_holds(window%u, at%u, %u, %ld))) goto careful%u;\n", group->window, head->site,
           ir_access_bytes(head), group->high - group->low, head->site);
+    // Threads take these loops' branches at random, which leaves the host too little lookahead to hide a cache miss.
+    if (group->window == head->site && ir_sources(head)->class == CLASS_B64)
+      PRINT("    __builtin_prefetch(window%1$u.host + at%1$u + %2$u);\n", head->site,
+            WALK_AHEAD * mode_size(head->mode));
   }
   transfer(
       emitter, instruction,

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
   const Span *span;   // that starts here
   bool serial;        // it is in a span
+  bool walks;         // it is in a loop where each thread walks its own stretch of memory
   IndexList parked;   // the later blocks at which lanes may be waiting while this one runs, ascending
   bool diverges;      // its branch
   bool waited_at;     // lanes may be parked here

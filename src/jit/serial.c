@@ -10,7 +10,8 @@
 enum {
   LONGEST_STEP = 64,    // bytes; a warp that reads side by side takes longer steps
   WORK_PER_GATHER = 16, // instructions; with more arithmetic than this, vectors win anyway
-  LONGEST_GAP = 24,     // instructions between two loops of one span
+  LONGEST_GAP = 24,     // instructions between an unrolled loop and its remainder
+  UNROLLING = 4,        // nvcc's least factor
 };
 
 static bool may_be_serial(const IrBlock *block) {
@@ -78,20 +79,25 @@ static bool close_span(const Plan *plan, const IndexList *predecessors, Span *sp
   return true;
 }
 
+static uint32_t count_accesses(const IrBlock *blocks, Span span) {
+  uint32_t count = 0;
+  for (uint32_t b = span.first; b < span.end; b++)
+    EACH (instruction, blocks[b].code) count += ir_is_access(instruction->op);
+  return count;
+}
+
+// nvcc unrolls a loop into two. The one for the remainder takes so few steps that it is better left as a vector.
+static bool is_remainder(const IrBlock *blocks, Span span, Span other) {
+  uint32_t gap = blocks[GREATER(span.first, other.first)].first - blocks[LESSER(span.end, other.end)].first;
+  return gap <= LONGEST_GAP && count_accesses(blocks, span) * UNROLLING <= count_accesses(blocks, other);
+}
+
 static void add_span(Plan *plan, const IndexList *predecessors, Span span) {
   const IrBlock *blocks = plan->program->code.blocks.items;
-  Span *previous = plan->spans.count ? LAST(plan->spans) : NULL;
-  if (previous) { // nvcc unrolls a loop into two, which are better run as one
-    Span joined = {LESSER(previous->first, span.first), span.end};
-    uint32_t earliest = plan->spans.count > 1 ? previous[-1].end : plan->program->entry;
-    if ((int64_t)blocks[span.first].first - blocks[previous->end].first <= LONGEST_GAP &&
-        close_span(plan, predecessors, &joined, earliest)) {
-      *previous = joined;
-      return;
-    }
-  }
-  if (close_span(plan, predecessors, &span, previous ? previous->end : plan->program->entry))
-    PUSH(&plan->arena, plan->spans, span);
+  if (!close_span(plan, predecessors, &span, plan->spans.count ? LAST(plan->spans)->end : plan->program->entry)) return;
+  if (plan->spans.count && is_remainder(blocks, span, *LAST(plan->spans))) return;
+  if (plan->spans.count && is_remainder(blocks, *LAST(plan->spans), span)) plan->spans.count--;
+  PUSH(&plan->arena, plan->spans, span);
 }
 
 bool serial_find_spans(Plan *plan) {
@@ -100,11 +106,15 @@ bool serial_find_spans(Plan *plan) {
   Arena scratch = {0};
   const IndexList *predecessors = ir_predecessors(&scratch, &program->code);
   bool *walks = NEW(&scratch, bool, program->code.registers.count);
+  LIST(Span) loops = {0};
   for (uint32_t b = program->entry; b < program->exit; b++)
     if (ir_terminator(&blocks[b])->op == OP_LOOP && suits(plan, blocks[b].next[0], b, walks))
-      add_span(plan, predecessors, (Span){blocks[b].next[0], b + 1});
+      PUSH(&scratch, loops, {blocks[b].next[0], b + 1});
+  EACH (loop, loops) add_span(plan, predecessors, *loop);
   // No lanes are parked inside a span, so where they are is found afresh.
   if (plan->spans.count) memset(plan->blocks, 0, program->code.blocks.count * sizeof(PlanBlock));
+  EACH (loop, loops)
+    for (uint32_t b = loop->first; b < loop->end; b++) plan->blocks[b].walks = true;
   EACH (span, plan->spans) {
     bool *written = NEW(&scratch, bool, program->code.registers.count);
     for (uint32_t pc = blocks[span->first].first; pc < blocks[span->end].first; pc++)

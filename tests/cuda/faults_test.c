@@ -39,6 +39,9 @@ TEST(stores_outside_device_memory_are_illegal) {
 TEST(a_misaligned_load_names_its_thread) {
   REPORTS("misaligned", "misaligned 4-byte read", "thread (5,0,0)", place("misaligned"));
 }
+TEST(a_loop_may_read_to_the_end_and_no_further) {
+  REPORTS("rows", "illegal 4-byte read", "launch 2", "thread (37,0,0) of block (1,0,0)", place("row"));
+}
 TEST(shared_memory_has_an_end) { REPORTS("shared", "shared memory", "thread (1,0,0)", place("shared")); }
 TEST(local_memory_has_an_end) { REPORTS("local", "local memory", "thread (1,0,0)", place("local")); }
 TEST(a_fault_in_a_header_names_the_users_line) { REPORTS("atomic", "4-byte atomic", place("atomic")); }
@@ -67,7 +70,8 @@ TEST(the_host_cannot_read_a_device_pointer) {
 }
 
 RUN_TESTS(CASE(stores_outside_device_memory_are_illegal), CASE(a_misaligned_load_names_its_thread),
-          CASE(shared_memory_has_an_end), CASE(local_memory_has_an_end), CASE(a_fault_in_a_header_names_the_users_line),
+          CASE(a_loop_may_read_to_the_end_and_no_further), CASE(shared_memory_has_an_end),
+          CASE(local_memory_has_an_end), CASE(a_fault_in_a_header_names_the_users_line),
           CASE(barriers_that_never_meet_are_named), CASE(a_shuffle_that_never_meets_is_named), CASE(a_trap_is_named),
           CASE(endless_recursion_overflows_the_stack), CASE(a_timeout_says_where_the_warps_are),
           CASE(an_assertion_is_reported_in_the_drivers_words), CASE(an_invalid_launch_says_why),

@@ -239,17 +239,20 @@ static void loop(Generator *g, uint32_t depth) {
 
 // Each thread walks a stretch of the input of its own length, chasing what it finds.
 static void walk(Generator *g) {
-  uint32_t label = ++g->labels, pointer = fresh(g), left = fresh(g), t = fresh(g),
-           sum = g->narrow.numbers[below(g, VARIABLES)];
+  uint32_t label = ++g->labels, pointer = fresh(g), left = fresh(g), sum = g->narrow.numbers[below(g, VARIABLES)];
   PRINT("xor.b32 %%r%1$u, %2$s, %%r0;\nand.b32 %%r%3$u, %%r%1$u, 7;\nand.b32 %%r%1$u, %%r%1$u, 1023;\n"
         "mad.wide.u32 %%d%1$u, %%r%1$u, 8, %%input;\n",
         pointer, narrow(g), left);
-  PRINT(
-      "L%1$u:\nld.global.u32 %%r%2$u, [%%d%3$u];\nld.global.u32 %%r%5$u, [%%d%3$u+4];\nand.b32 %%r%2$u, %%r%2$u, "
-      "1023;\n"
-      "mad.wide.u32 %%d%2$u, %%r%2$u, 4, %%input;\nld.global.u32 %%r%2$u, [%%d%2$u];\n%6$s %%r%4$u, %%r%4$u, %%r%2$u;\n"
-      "xor.b32 %%r%4$u, %%r%4$u, %%r%5$u;\n",
-      label, t, pointer, sum, fresh(g), PICK("add.s32", "add.f32"));
+  PRINT("add.s64 %%d%2$u, %%d%2$u, 16;\nL%1$u:\n", label, pointer);
+  for (uint32_t steps = 1 + below(g, 4); steps; steps--) {
+    uint32_t t = fresh(g);
+    PRINT(
+        "ld.global.u32 %%r%1$u, [%%d%2$u+%3$d];\nxor.b32 %%r%4$u, %%r%4$u, %%r%1$u;\nand.b32 %%r%1$u, %%r%1$u, 1023;\n"
+        "mul.wide.u32 %%d%1$u, %%r%1$u, 4;\nadd.s64 %%d%1$u, %%input, %%d%1$u;\n",
+        t, pointer, 4 * (int)below(g, 9) - 16, sum);
+    PRINT("ld.global.u32 %%r%1$u, [%%d%1$u];\n%3$s %%r%2$u, %%r%2$u, %%r%1$u;\n", t, sum, PICK("add.s32", "add.f32"));
+    if (!below(g, 4)) PRINT("add.s64 %%d%1$u, %%d%1$u, 4;\n", pointer);
+  }
   statements(g, DEEPEST, below(g, 3));
   PRINT("add.s64 %%d%2$u, %%d%2$u, 4;\nadd.s32 %%r%3$u, %%r%3$u, -1;\nsetp.ge.s32 %%p%3$u, %%r%3$u, 0;\n@%%p%3$u bra "
         "L%1$u;\n",

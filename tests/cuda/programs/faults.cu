@@ -24,6 +24,13 @@ __global__ void overrun_local(int *out, int index) {
   *out = slots[*out];
 }
 
+// The loop is unrolled, and its loads share a check.
+__global__ void sum_rows(const int *words, const int *ends, int *out) {
+  int sum = 0, thread = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int e = ends[thread] - 8 - thread % 8; e < ends[thread]; e++) sum += words[e]; // row
+  out[thread] = sum;
+}
+
 __global__ void add_atomically(int *pointer) {
   atomicAdd(pointer, 1); // atomic
 }
@@ -87,6 +94,20 @@ FAULT(assertion, cudaErrorAssert, check<<<1, 4>>>(3))
 FAULT(trapped, cudaErrorLaunchFailure, trap<<<1, 1>>>())
 FAULT(endless, cudaErrorLaunchTimeout, forever<<<1, 1>>>((unsigned *)device_words(2)))
 FAULT(recursion, cudaErrorIllegalAddress, overflow<<<1, 1>>>(device_words(1)))
+
+// Every row ends at the very end of the memory, and then one ends a word past it.
+CASE(rows) {
+  const int count = 1 << 20;
+  int *words = device_words(count), *ends = managed<int>(128), *sums = managed<int>(128);
+  OK(cudaMemset(words, 1, count * sizeof(int)));
+  for (int t = 0; t < 128; t++) ends[t] = count;
+  sum_rows<<<2, 64>>>(words, ends, sums);
+  OK(cudaDeviceSynchronize());
+  for (int t = 0; t < 128; t++) EXPECT(sums[t] == 0x01010101 * (8 + t % 8));
+  ends[101]++;
+  sum_rows<<<2, 64>>>(words, ends, sums);
+  fails_with(cudaErrorIllegalAddress);
+}
 
 CASE(stack) {
   volatile int untouched = 0;
