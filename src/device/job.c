@@ -32,12 +32,12 @@ static void offer(Job *job, uint64_t now) {
   KernelRun *run = job->run;
   uint64_t spent = now - job->last_offer;
   double left = (double)(unclaimed(&run->operation) + job->end - job->next_block);
-  double remaining = left * (double)spent / (double)GREATER(job->blocks_since, 1U);
+  job->interpreted += spent;
+  double remaining = left * (double)job->interpreted / (double)GREATER(job->blocks, 1U);
   job->binding = jit_offer(run->kernel->jit, &run->launch, spent + atomic_exchange(&run->kernel->unreported, 0),
                            (uint64_t)LESSER(remaining, 1e18));
   if (job->binding) jit_attach(job->jit, job->binding, &job->block);
   job->last_offer = job->binding ? 0 : clock_nanoseconds();
-  job->blocks_since = 0;
 }
 
 static void offer_if_due(Job *job) {
@@ -49,7 +49,7 @@ static void offer_if_due(Job *job) {
 void job_begin(Job *job, KernelRun *run) {
   job->run = run;
   job->binding = NULL;
-  job->next_block = job->end = job->blocks_since = job->compiled_blocks = job->last_offer = 0;
+  job->next_block = job->end = job->blocks = job->compiled_blocks = job->last_offer = job->interpreted = 0;
   job->in_block = false;
   if (run->machine->devices[run->launch.device].fault) run->launch.stop = true;
   Fault *fault = &job->block.fault;
@@ -109,7 +109,7 @@ static void start_block(Job *job) {
   else
     EACH_BIT (warp, block->live) interp_start(block, warp);
   job->compiled_blocks += job->binding != NULL;
-  job->blocks_since++;
+  job->blocks++;
 }
 
 // Gives each warp that can run a turn, lowest first, in whichever engine has it. Returns whether any was spinning.

@@ -11,9 +11,10 @@ typedef struct Job {
   uint64_t next_block, end; // the blocks that it has claimed
   uint32_t index[3];        // of the next block
   bool in_block;
-  Mask compiled, turn; // warps in compiled code, and those yet to run in this sweep
-  uint64_t last_offer; // when the JIT was last asked
-  uint64_t blocks_since, compiled_blocks;
+  Mask compiled, turn;  // warps in compiled code, and those yet to run in this sweep
+  uint64_t last_offer;  // when the JIT was last asked
+  uint64_t interpreted; // nanoseconds, up to then
+  uint64_t blocks, compiled_blocks;
 } Job;
 
 typedef enum {

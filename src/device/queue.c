@@ -10,6 +10,9 @@
 
 enum {
   SPIN = 100 * MICROSECOND, // before sleeping, since waking a thread takes about half of that
+  SHY_SPIN = 10 * MICROSECOND,
+  SLOW_YIELD = 1 * MILLISECOND,
+  SHY_TIME = 100 * MILLISECOND,
   MOST_PENDING = 1 << 16,
   THREAD_STACK = 8 << 20,
 };
@@ -178,8 +181,21 @@ Operation *queue_retain(Queue *queue, Operation *const *holder) {
 
 void queue_release(Queue *queue, Operation *operation) { queue_hold(queue, &operation, NULL); }
 
+// One turn of a wait that began at `start`. Returns false when it is time to sleep instead.
+// Yielding lets threads that share a core hand over quickly. But another process would keep the core for a whole time
+// slice, where a sleeper would take it back on waking, so a thread that finds a yield slow gives them up for a while.
+static bool spin(uint64_t start) {
+  static thread_local uint64_t shy_until;
+  uint64_t before = clock_nanoseconds();
+  if (before < shy_until) return before - start < SHY_SPIN;
+  sched_yield();
+  uint64_t after = clock_nanoseconds();
+  if (after - before > SLOW_YIELD) shy_until = after + SHY_TIME;
+  return after - start < SPIN;
+}
+
 void queue_wait(Queue *queue, const Operation *operation) {
-  for (uint64_t until = clock_nanoseconds() + SPIN; !operation->done && clock_nanoseconds() < until;) sched_yield();
+  for (uint64_t start = clock_nanoseconds(); !operation->done && spin(start);) continue;
   if (operation->done) return;
   pthread_mutex_lock(&queue->lock);
   while (!operation->done) sleep_until_progress(queue);
@@ -231,8 +247,7 @@ static void wait_for_work(Queue *queue, Crew *crew) {
   uint64_t epoch = queue->epoch;
   crew->spinning++;
   pthread_mutex_unlock(&queue->lock);
-  for (uint64_t until = clock_nanoseconds() + SPIN; queue->epoch == epoch && clock_nanoseconds() < until;)
-    sched_yield();
+  for (uint64_t start = clock_nanoseconds(); queue->epoch == epoch && spin(start);) continue;
   pthread_mutex_lock(&queue->lock);
   crew->spinning--;
   if (queue->epoch != epoch) return;

@@ -41,6 +41,7 @@ typedef struct {
   uint32_t shape[3];
   uint64_t interpreted; // nanoseconds
   bool hot;
+  bool hinted; // the cache will tell later runs that it is
   Plan *plan;
   LIST(Variant *) variants;
   JitBinding *bindings[KEPT_BINDINGS]; // the latest first

@@ -11,6 +11,10 @@ enum {
   HOT = 4 * MILLISECOND,  // of interpreting, and as much again for each thousand instructions to plan
   BUILD_START = 120 * MILLISECOND,
   BUILD_PER_INSTRUCTION = 1 * MILLISECOND,
+  WORK_PER_BUILD = 4,
+  FORESIGHT = 15,             // times the work done; the first blocks pay for page faults, and so overstate the rest
+  PLANNING = 3 * MILLISECOND, // to plan a small kernel and start its compiler
+  TIME_PER_PLANNING = 10,     // the program's time, over what may be spent so
   LOOK_INTERVAL = 2 * MILLISECOND,
 };
 
@@ -18,7 +22,8 @@ struct Jit {
   pthread_mutex_t lock;
   bool waits, opened, usable;
   atomic_bool complained;
-  Error failure; // why it is not usable
+  _Atomic uint64_t planning; // nanoseconds spent on kernels that no earlier run found hot
+  Error failure;             // why it is not usable
   Cache cache;
 };
 
@@ -31,6 +36,9 @@ struct JitKernel {
   Map by_shape;
   LIST(Specialisation *) specialisations;
 };
+
+static uint64_t program_start;
+__attribute__((constructor)) static void note_start(void) { program_start = clock_nanoseconds(); }
 
 Jit *jit_create(bool waits) {
   Jit *jit = heap_allocate(sizeof *jit);
@@ -82,14 +90,14 @@ static Specialisation *specialisation_for(JitKernel *kernel, const uint32_t shap
   memcpy(found->shape, shape, sizeof found->shape);
   map_add(&kernel->by_shape, &kernel->arena, found->shape, sizeof found->shape, found);
   PUSH(&kernel->arena, kernel->specialisations, found);
-  found->hot = is_usable(kernel->jit) && cache_has_hint(&kernel->jit->cache, hint_for(kernel, shape));
+  found->hot = found->hinted = is_usable(kernel->jit) && cache_has_hint(&kernel->jit->cache, hint_for(kernel, shape));
   return found;
 }
 
-// A compiler that competes for cores costs at most half its own time, so it may once the work is twice that.
+// A compiler may compete for cores once it would add little to the work in sight, even if its result came too late.
 static Build build_for(const JitKernel *kernel, uint64_t work) {
   if (kernel->jit->waits) return BUILD_WAIT;
-  if (work >= 2 * (BUILD_START + (uint64_t)kernel->size * BUILD_PER_INSTRUCTION)) return BUILD_URGENT;
+  if (work >= WORK_PER_BUILD * (BUILD_START + (uint64_t)kernel->size * BUILD_PER_INSTRUCTION)) return BUILD_URGENT;
   return work >= HOT + (uint64_t)HOT * kernel->size / 1000 ? BUILD_IDLE : BUILD_NONE;
 }
 
@@ -119,13 +127,20 @@ static JitBinding *offer(JitKernel *kernel, const Launch *launch, uint64_t spent
   Jit *jit = kernel->jit;
   Specialisation *specialisation = specialisation_for(kernel, &launch->specials[SPECIAL_THREADS_X]);
   specialisation->interpreted += spent;
-  Build build = build_for(kernel, specialisation->interpreted + remaining);
+  uint64_t done = specialisation->interpreted;
+  Build build = build_for(kernel, done + LESSER(remaining, FORESIGHT * done));
   if (!jit->usable) complain(jit, jit->failure.message);
   if (!jit->usable || (!specialisation->hot && build == BUILD_NONE)) return NULL;
-  if (!specialisation->hot) cache_add_hint(&jit->cache, hint_for(kernel, specialisation->shape));
+  if (!specialisation->hinted) cache_add_hint(&jit->cache, hint_for(kernel, specialisation->shape));
+  specialisation->hinted = true;
+  bool first = !specialisation->hot;
+  uint64_t start = first ? clock_nanoseconds() : 0;
+  if (first && build == BUILD_IDLE && (jit->planning + PLANNING) * TIME_PER_PLANNING > start - program_start)
+    return NULL;
   specialisation->hot = true;
   JitBinding *binding = binding_for(specialisation, &jit->cache, launch);
   if (!binding->variant->sweep) advance(jit, binding->variant, build);
+  if (first) jit->planning += clock_nanoseconds() - start;
   if (!binding->variant->sweep) return NULL;
   binding->references++;
   return binding;

@@ -25,7 +25,7 @@ TEST(a_damaged_object_is_built_again) {
 }
 
 TEST(the_default_engine_builds_in_the_background_for_the_next_run) {
-  runs_quietly("export HEDDLE_CACHE=later; $HEDDLE run --stats s.json " SGEMM
+  runs_quietly("export HEDDLE_CACHE=later; $HEDDLE run --threads 1 --stats s.json " SGEMM
                " 512; for i in {1..1200}; do compgen -G 'later/*.so' >/dev/null || sleep 0.05; done;"
                "$HEDDLE run --stats s.json " SGEMM " && grep -q '\"compiled_blocks\": 64,' s.json");
 }
