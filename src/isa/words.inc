@@ -33,6 +33,16 @@ INLINE U32 ISA(multiply24)(U32 a, U32 b, MODE) {
   return mode_variant(mode) == PART_HIGH ? CONVERT(U32, ISA(multiply_wide)(a, b, mode) >> 16) : a * b;
 }
 
+INLINE U32 ISA(dot_product)(U32 a, U32 b, U32 sum, MODE) {
+  uint32_t width = mode & DOT_PAIR ? 16 : 8;
+  if (mode & DOT_HIGH) b >>= 16;
+  Mode sign = mode & DOT_SIGNED_BYTES ? MODE_SIGNED : 0;
+#pragma unroll
+  for (uint32_t part = 0; part < 4; part++, a >>= width, b >>= 8)
+    if (part * width < 32) sum += ISA(extend_field)(a, width, mode) * ISA(extend_field)(b, 8, sign);
+  return sum;
+}
+
 INLINE U32 ISA(bit_mask)(U32 position, U32 length, MODE) {
   return ISA(shift_left32)(ISA(low_bits32)(ISA(limit_amount)(length, mode)), ISA(limit_amount)(position, mode), 0);
 }

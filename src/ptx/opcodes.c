@@ -83,6 +83,8 @@ const PtxOpcode ptx_opcodes[] = {
     {"bfi", "b32|b64", "tttuu", OP_insert_field32},
     {"szext", "clamp|wrap u32|s32", "ttu", OP_extend_field},
     {"bmsk", "clamp|wrap b32", "ttt", OP_bit_mask},
+    {"dp4a", "u32|s32 =u32|-|-|-|s32", "uuuu", OP_dot_product},
+    {"dp2a", "=lo|-|hi u32|s32 =u32|-|-|-|s32", "uuuu", OP_dot_product, .mode = DOT_PAIR},
 
     // 9.7.3: floating point. An exactly rounded result is inside the bound of every .approx and .full form.
     FLOAT_ARITHMETIC("add", OP_float_add32),

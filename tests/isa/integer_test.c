@@ -66,6 +66,17 @@ static uint64_t found_bit(const Form *form, const uint64_t *s) {
   return UINT32_MAX;
 }
 
+// `extra` has the first byte of b to use, plus 4 if b is signed and 8 if a has halves.
+static uint64_t dotted(const Form *form, const uint64_t *s) {
+  int64_t sum = (int64_t)s[2];
+  for (int i = 0; i < (EXTRA & 8 ? 2 : 4); i++) {
+    uint64_t a = s[0] >> (EXTRA & 8 ? 16 : 8) * i, b = s[1] >> 8 * (i + (EXTRA & 3));
+    int64_t x = EXTRA & 8 ? (IS_SIGNED ? (int16_t)a : (uint16_t)a) : (IS_SIGNED ? (int8_t)a : (uint8_t)a);
+    sum += x * (EXTRA & 4 ? (int8_t)b : (uint8_t)b);
+  }
+  return (uint64_t)sum;
+}
+
 static uint64_t extracted(const Form *form, const uint64_t *s) {
   int position = (uint8_t)s[1], length = (uint8_t)s[2], top = BITS_OF - 1;
   uint64_t r = 0, sign = IS_SIGNED && length ? BIT(s[0], LESSER(position + length - 1, top)) : 0;
@@ -185,6 +196,10 @@ TEST(arithmetic_follows_the_manual) {
       {"mad.hi.sat$ @, W, X, Y", "s", 32, saturated_high_product},
       {"mad24.lo$ @, W, X, Y", "us", 32, product24, 0},
       {"mad24.hi$ @, W, X, Y", "us", 32, product24, 16},
+      {"dp4a$.u32 r, a, b, c", "us", 32, dotted, 0},
+      {"dp4a$.s32 r, a, b, c", "us", 32, dotted, 4},
+      {"dp2a.lo$.s32 r, a, b, c", "us", 32, dotted, 12},
+      {"dp2a.hi$.u32 r, a, b, c", "us", 32, dotted, 10},
       {"sad$ @, W, X, Y", "us", EVERY, distance},
       {"div$ @, W, X", "us", EVERY},
       {"rem$ @, W, X", "us", EVERY, NULL, true},
