@@ -64,15 +64,17 @@ INLINE U SIZED(multiply_high)(U a, U b, MODE) {
   return mode & MODE_SIGNED ? high - (SIZED(sign_fill)(a) & b) - (SIZED(sign_fill)(b) & a) : high;
 }
 
-OUTLINE U ISA(long_quotient)(U a, U b) {
-  EACH_LANE (lane) LANE(a, lane) /= LANE(b, lane);
-  return a;
-}
-
+// The inverse is too small by more than the four roundings can add, so no estimate is too large. The first leaves a
+// quotient under 2^16, and the second at most 1.
 INLINE U SIZED(quotient)(U a, U b) {
-  if (LANE_COUNT == 1) return a / b;
-  if (MASK((a | b) > UINT32_MAX)) return ISA(long_quotient)(a, b);
-  return CONVERT(U64, ISA(quotient32)(CONVERT(U32, a), CONVERT(U32, b)));
+#if LANE_COUNT == 1
+  return a / b;
+#else
+  F64 inverse = (1 - 0x1p-50) / CONVERT(F64, b);
+  U first = CONVERT(U, CONVERT(F64, a) * inverse), rest = a - first * b;
+  U second = CONVERT(U, CONVERT(F64, rest) * inverse);
+  return first + second + (rest - second * b >= b ? (U)1 : (U)0);
+#endif
 }
 #endif
 

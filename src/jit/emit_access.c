@@ -3,18 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jit/emit.h"
-
-typedef struct {
-  Emitter *emitter;
-  const IrInstruction *instruction;
-  const PlanSite *site;
-  Layout layout;
-  Mode space;
-  uint32_t size, count, bytes, width; // width is the register's, in bits
-  IrClass class;
-  bool uniform; // a load's results
-} Access;
+#include "jit/emit_access.h"
 
 // ", first, first + step, ..." for a shuffle.
 static const char *indices(Emitter *emitter, uint32_t count, int32_t first, int32_t step) {
@@ -30,8 +19,7 @@ static const char *joined(Emitter *emitter, const char *const *parts, uint32_t c
               joined(emitter, parts + count / 2, count / 2, length), indices(emitter, count * length, 0, 1));
 }
 
-// Where each run starts, as C text.
-static const char *run_start(const Access *access, uint32_t lane, uint32_t width) {
+const char *access_run_start(const Access *access, uint32_t lane, uint32_t width) {
   Emitter *emitter = access->emitter;
   if (access->layout.kind == LAYOUT_CHECKED) return width == WARP_SIZE ? "host + start" : TEXT("host + at[%u]", lane);
   return TEXT("host + %s", emit_fixed_lane(emitter, access->site->footprint.offsets, lane));
@@ -44,7 +32,7 @@ static void load_runs(const Access *access, uint32_t width, int32_t stride) {
   while (length & (length - 1)) length++; // whole vectors; the slack allows it
   for (uint32_t r = 0; r < runs; r++)
     PRINT("    __auto_type run%u = RUN(uint%u_t, %u, %s - %d);\n", r, 8 * access->size, length,
-          run_start(access, r * width, width), before * (int32_t)access->size);
+          access_run_start(access, r * width, width), before * (int32_t)access->size);
   for (uint32_t e = 0; e < access->count; e++) {
     const char *parts[WARP_SIZE];
     for (uint32_t r = 0; r < runs; r++)
@@ -53,7 +41,7 @@ static void load_runs(const Access *access, uint32_t width, int32_t stride) {
   }
 }
 
-static const char *offsets(const Access *access) {
+const char *access_offsets(const Access *access) {
   return access->layout.kind == LAYOUT_CHECKED ? "at" : emit_vector(access->emitter, access->site->footprint.offsets);
 }
 
@@ -61,7 +49,8 @@ static const char *offsets(const Access *access) {
 static void each_element(const Access *access, const char *function) {
   Emitter *emitter = access->emitter;
   for (uint32_t e = 0; e < access->count; e++) {
-    const char *place = TEXT("isa_%s%u(host, %s + %u", function, access->width, offsets(access), e * access->size);
+    const char *place =
+        TEXT("isa_%s%u(host, %s + %u", function, access->width, access_offsets(access), e * access->size);
     if (access->instruction->op == OP_LOAD) PRINT("    x%u = %s, m, %u);\n", e, place, access->size);
     else PRINT("    %s, x%u, m, %u);\n", place, e, access->size);
   }
@@ -78,7 +67,25 @@ static void store_runs(const Access *access, uint32_t width) {
     const char *order = "";
     for (uint32_t lane = first; lane < first + width; lane++)
       order = TEXT("%s%s", order, indices(emitter, access->count, (int32_t)lane, WARP_SIZE));
-    PRINT("    STORE_RUN(%s, PICK(all, all%s));\n", run_start(access, first, width), order);
+    PRINT("    STORE_RUN(%s, PICK(all, all%s));\n", access_run_start(access, first, width), order);
+  }
+}
+
+// A run with gaps, as a masked store for each host vector that it crosses.
+static void store_spaced(const Access *access) {
+  Emitter *emitter = access->emitter;
+  uint32_t step = (uint32_t)access->layout.stride / access->size, length = 64 / access->size;
+  PRINT("    __auto_type all = __builtin_convertvector(x0, u%ux32);\n", 8 * access->size);
+  for (uint32_t first = 0; first <= step * (WARP_SIZE - 1); first += length) {
+    const char *order = "";
+    uint64_t places = 0;
+    for (uint32_t e = first; e < first + length; e++) {
+      bool used = e % step == 0 && e / step < WARP_SIZE;
+      order = TEXT("%s, %d", order, used ? (int)(e / step) : -1);
+      places |= (uint64_t)used << (e - first);
+    }
+    PRINT("    STORE_SPACED(%u, %s + %u, m >> %u, %#lxul, PICK(all, all%s));\n", 8 * access->size,
+          access_run_start(access, 0, WARP_SIZE), first * access->size, (first + step - 1) / step, places, order);
   }
 }
 
@@ -158,7 +165,8 @@ static void load(const Access *access) {
   Layout layout = access->layout;
   for (uint32_t e = 0; e < access->count && (access->uniform || layout.kind == LAYOUT_NEAR); e++) {
     if (access->uniform) PRINT("    x%u = isa_read(host + %u, %u);\n", e, e * access->size, access->size);
-    else PRINT("    x%u = jit_load_near(host, %s + %u, %u);\n", e, offsets(access), e * access->size, layout.count);
+    else
+      PRINT("    x%u = jit_load_near(host, %s + %u, %u);\n", e, access_offsets(access), e * access->size, layout.count);
   }
   if (access->uniform || layout.kind == LAYOUT_NEAR) return;
   if (layout.kind == LAYOUT_RUNS) load_runs(access, layout.count, layout.stride);
@@ -174,6 +182,8 @@ static void store(const Access *access) {
   if (runs && !layout.stride) {
     for (uint32_t e = 0; e < access->count; e++)
       PRINT("    isa_write(host + %u, x%u[last_lane(m)], %u);\n", e * access->size, e, access->size);
+  } else if (runs && layout.stride != (int32_t)access->bytes) {
+    store_spaced(access);
   } else if (layout.kind == LAYOUT_RAGGED) {
     store_ragged(access);
   } else if (layout.kind == LAYOUT_SCATTERED || (checked && access->count == 1)) {
@@ -186,42 +196,21 @@ static void store(const Access *access) {
     PRINT("    } else {\n");
     for (uint32_t first = 0; runs && access->count == 1 && layout.count >= 16 && first < WARP_SIZE;
          first += layout.count)
-      PRINT("    isa_store_row%u(%s - %u, x0, m & %#xu, %u);\n", access->width, run_start(access, first, layout.count),
-            first * access->size, lowest_lanes(layout.count) << first, access->size);
+      PRINT("    isa_store_row%u(%s - %u, x0, m & %#xu, %u);\n", access->width,
+            access_run_start(access, first, layout.count), first * access->size, lowest_lanes(layout.count) << first,
+            access->size);
     if (!runs || access->count > 1 || layout.count < 16) each_element(access, "scatter");
     PRINT("    }\n");
   }
 }
 
-// What lies a little further on is what the next warps or blocks will want. The host's prefetcher follows only a few
-// streams, and a tile has one for each of its rows.
-static void prefetch(const Access *access) {
-  Emitter *emitter = access->emitter;
-  Layout layout = access->layout;
-  bool in_loop = emitter->plan->blocks[emitter->block].in_tight_loop,
-       whole = layout.kind == LAYOUT_RUNS && layout.count == WARP_SIZE;
-  if (emitter->plan->blocks[emitter->block].walks && access->space <= SPACE_GLOBAL && layout.kind == LAYOUT_CHECKED)
-    for (uint32_t lane = 0; lane < WARP_SIZE; lane += 4)
-      PRINT("    __builtin_prefetch(host + at[%u] + %u);\n", lane, WALK_AHEAD * access->size);
-  bool regular = (layout.kind == LAYOUT_RUNS && layout.stride > 0) || layout.kind == LAYOUT_RAGGED;
-  if (access->space > SPACE_GLOBAL || access->uniform || !(regular || layout.kind == LAYOUT_CHECKED) ||
-      (in_loop && !(whole && regular)))
-    return;
-  uint32_t stride = layout.kind == LAYOUT_RUNS ? (uint32_t)layout.stride : access->bytes, step = 8;
-  while (step < WARP_SIZE && 2 * step * stride <= 64 && layout.kind != LAYOUT_RAGGED) step *= 2;
-  if (layout.kind == LAYOUT_RUNS) step = LESSER(LESSER(step, layout.count), 1U << last_lane(64 / stride));
-  if (in_loop && step < 8) return;
-  for (uint32_t lane = 0; lane < WARP_SIZE; lane += step)
-    PRINT("    JIT_PREFETCH(%s, %d);\n", run_start(access, lane, 1), access->instruction->op != OP_LOAD);
-}
-
 static void fast_path(const Access *access) {
   Emitter *emitter = access->emitter;
   const IrInstruction *instruction = access->instruction;
-  prefetch(access);
+  emit_prefetch(access);
   if (instruction->op == OP_ATOMIC)
     PRINT("    x0 = isa_atomic%1$u(host, %2$s, x0, x1, m, isa_contended(%3$#x, frame->shares_memory), %3$#x);\n",
-          access->width, offsets(access), instruction->mode);
+          access->width, access_offsets(access), instruction->mode);
   else if (access->space == SPACE_LOCAL)
     each_element(access, instruction->op == OP_LOAD ? "local_load" : "local_store");
   else if (instruction->op == OP_LOAD) load(access);

@@ -13,7 +13,13 @@
     UNALIGNED(Run, pointer);                                                                                           \
   })
 #define STORE_RUN(pointer, ...) UNALIGNED(typeof(__VA_ARGS__), pointer) = (__VA_ARGS__)
-#define JIT_PREFETCH(pointer, writes) __builtin_prefetch((pointer) + 512, writes)
+// Stores a host vector's elements at the bits of `places`, of which the Nth goes with bit N of `lanes`.
+#define STORE_SPACED(bits, pointer, lanes, places, ...)                                                                \
+  STORE_MASKED_##bits((void *)(pointer), __VA_ARGS__, __builtin_ia32_pdep_di(lanes, places))
+#define STORE_MASKED_8 __builtin_ia32_storedquqi512_mask
+#define STORE_MASKED_16 __builtin_ia32_storedquhi512_mask
+#define STORE_MASKED_32 __builtin_ia32_storedqusi512_mask
+#define STORE_MASKED_64 __builtin_ia32_storedqudi512_mask
 #define PICK __builtin_shufflevector
 
 #ifdef __x86_64__

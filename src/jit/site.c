@@ -79,6 +79,10 @@ static Layout choose(const Survey *survey, const IrInstruction *instruction, uin
     if (near && width < 16 && rows <= 16 / width / 2) return (Layout){LAYOUT_NEAR, (uint8_t)rows};
     if (regular && has_runs(survey, width, stride)) return (Layout){LAYOUT_RUNS, (uint8_t)width, (int8_t)stride};
   }
+#ifdef __AVX512BW__
+  bool spaced = !loads && bytes == size && stride > 0 && stride <= LARGEST_STRIDE && stride <= 8 * (int32_t)size;
+  if (spaced && has_runs(survey, WARP_SIZE, stride)) return (Layout){LAYOUT_RUNS, WARP_SIZE, (int8_t)stride};
+#endif
   uint32_t runs = bytes == size ? ragged_runs(survey, size, layout_ragged_lanes(instruction)) : WARP_SIZE;
   if (runs <= LAYOUT_MOST_RAGGED) return (Layout){LAYOUT_RAGGED, (uint8_t)runs};
   return near && rows <= 4 ? (Layout){LAYOUT_NEAR, (uint8_t)rows} : (Layout){LAYOUT_SCATTERED};

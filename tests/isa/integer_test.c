@@ -166,6 +166,8 @@ enum { EVERY = 16 + 32 + 64, WORDS = 32 + 64 };
 static void draw(uint64_t *random, uint64_t *sources) {
   for (int s = 0; s < FORM_SOURCES; s++) sources[s] = draw_integer(random);
   if (random_next(random) % 16 == 0) sources[1] = sources[0];
+  // Next to a multiple is where a quotient's estimate goes wrong.
+  if (sources[1] && random_next(random) % 4 == 0) sources[0] += random_next(random) % 3 - 1 - sources[0] % sources[1];
 }
 
 static void check_rows(const Row *rows, size_t count) {

@@ -17,6 +17,32 @@ CASE(the_hosts_rounding_does_not_reach_a_kernel) {
   fesetround(FE_TONEAREST);
 }
 
+template <class T> __global__ void store_spaced(T *out, int step) {
+  if (threadIdx.x % 5 != 3) out[1 + threadIdx.x * step] = (T)(threadIdx.x + 1);
+}
+
+template <class T> static void check_spaced_stores() {
+  const int threads = 77, count = threads * 9;
+  for (int step : {2, 3, 4, 7, 8}) {
+    T *out = managed<T>(count);
+    memset(out, 0xff, count * sizeof(T));
+    store_spaced<<<1, threads>>>(out, step);
+    finish();
+    for (int i = 0; i < count; i++) {
+      int thread = (i - 1) / step;
+      bool stored = i > 0 && (i - 1) % step == 0 && thread < threads && thread % 5 != 3;
+      EXPECT(out[i] == (T)(stored ? thread + 1 : -1));
+    }
+  }
+}
+
+CASE(spaced_stores_leave_the_gaps_alone) {
+  check_spaced_stores<signed char>();
+  check_spaced_stores<short>();
+  check_spaced_stores<int>();
+  check_spaced_stores<long long>();
+}
+
 struct Record {
   char tag;
   double weight;
