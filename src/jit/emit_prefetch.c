@@ -41,7 +41,7 @@ static void prefetch_streams(const Access *access) {
   for (uint32_t lane = 0; lane < turn; lane++)
     prefetch(
         access,
-        TEXT("host + %s[((uintptr_t)host / %u * %u + %u) %% 32]", access_offsets(access), access->bytes, turn, lane),
+        TEXT("host + (%s)[((uintptr_t)host / %u * %u + %u) %% 32]", access_offsets(access), access->bytes, turn, lane),
         STREAM_AHEAD);
 }
 
