@@ -1,4 +1,6 @@
 // The slow path of memory instructions, and the only place that decides what a kernel may touch.
+#include <string.h>
+
 #include "exec/state.h"
 #include "isa/atomic.h"
 
@@ -91,6 +93,17 @@ static uint64_t move_element(const Access *access, char *host, uint32_t offset, 
   return 0;
 }
 
+static void copy_in_one_piece(void *to, const void *from, uint32_t bytes) {
+  typedef uint64_t Pair VECTOR(2);
+#define COPY(Type) (UNALIGNED(volatile Type, to) = UNALIGNED(volatile Type, from))
+  if (bytes == 2) COPY(uint16_t);
+  else if (bytes == 4) COPY(uint32_t);
+  else if (bytes == 8) COPY(uint64_t);
+  else if (bytes == 16) COPY(Pair);
+  else memcpy(to, from, bytes);
+#undef COPY
+}
+
 static void transfer_lane(Access *access, char *host) {
   const IrInstruction *instruction = access->instruction;
   Lanes *values = access->block->transfer.value;
@@ -103,11 +116,14 @@ static void transfer_lane(Access *access, char *host) {
     else values[0].b32[lane] = isa_atomic32(host, 0, values[0].b32, values[1].b32, 1U << lane, contended, mode)[lane];
     return;
   }
+  char staged[MEMORY_LARGEST_ACCESS], *place = access->space == SPACE_LOCAL ? host : staged;
+  if (place == staged && !access->writes) copy_in_one_piece(staged, host, access->bytes);
   for (uint32_t e = 0; e < ir_access_count(instruction); e++) {
-    uint64_t value = move_element(access, host, e * size, size, size == 8 ? values[e].b64[lane] : values[e].b32[lane]);
+    uint64_t value = move_element(access, place, e * size, size, size == 8 ? values[e].b64[lane] : values[e].b32[lane]);
     if (size == 8) values[e].b64[lane] = value;
     else values[e].b32[lane] = (uint32_t)value;
   }
+  if (place == staged && access->writes) copy_in_one_piece(host, staged, access->bytes);
 }
 
 static Window window_around(const Access *access) {

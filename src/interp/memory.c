@@ -40,6 +40,7 @@ static HANDLER(slow_access) {
   else transfer->address = LANES_WIDEN(SOURCE_B32(*sources) + (uint32_t)instruction->offset);
   for (uint32_t s = 1; s < instruction->source_count; s++)
     step_read(registers, constants, sources[s], ir_sources(instruction)[s].class, &transfer->value[s - 1]);
+  isa_order();
   access_slowly(frame->block, frame->warp, instruction, active, &frame->block->windows[instruction->site]);
   for (uint32_t r = 0; r < instruction->result_count; r++)
     step_write(registers, step->all[r], instruction->operands[r].class, &transfer->value[r], active);
@@ -99,6 +100,7 @@ ATOMIC(atomic64, 64, instruction->mode)
 Handler *step_for_access(const IrInstruction *instruction) {
   static Handler *const loads[] = {load1, load2, load4, load8}, *const stores[] = {store1, store2, store4, store8};
   Mode mode = instruction->mode;
+  if (ir_is_indivisible(instruction)) return slow_access;
   if (instruction->op != OP_ATOMIC)
     return (instruction->op == OP_LOAD ? loads : stores)[__builtin_ctz(mode_size(mode))];
   if (mode_size(mode) == 8) return atomic64;

@@ -209,6 +209,13 @@ static inline uint32_t ir_access_count(const IrInstruction *i) {
 }
 static inline uint32_t ir_access_bytes(const IrInstruction *i) { return ir_access_count(i) * mode_size(i->mode); }
 
+// A card moves an aligned vector of up to 16 bytes in one piece, and programs publish a flag and a value together that
+// way. Only the slow path promises it.
+static inline bool ir_is_indivisible(const IrInstruction *i) {
+  return i->mode & MODE_ORDERED && i->op != OP_ATOMIC && (i->mode & MODE_SPACE) <= SPACE_GLOBAL &&
+         (ir_access_count(i) > 1 || mode_size(i->mode) == 8);
+}
+
 // The successors of a block inside its own function.
 static inline uint32_t ir_successor_count(const IrBlock *block) {
   IrOp op = ir_terminator(block)->op;

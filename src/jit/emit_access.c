@@ -295,6 +295,7 @@ void emit_access(Emitter *emitter, const IrInstruction *instruction) {
     PRINT("    %s x%u = %s;\n", type, s - 1, emit_source_vector(emitter, instruction, s));
   const char *condition = access.layout.kind == LAYOUT_CHECKED ? locate_checked(&access) : locate_footprint(&access);
   if (access.uniform && access.layout.kind == LAYOUT_CHECKED) PRINT("    host += at[0];\n");
+  if (ir_is_indivisible(instruction)) condition = "false";
   PRINT("    if (LIKELY(%s)) {\n", condition);
   fast_path(&access);
   if (strcmp(condition, "true") != 0) {

@@ -179,6 +179,7 @@ const PtxOpcode ptx_opcodes[] = {
     {"red", ATOMIC "add f32|f64", "tt/t", OP_ATOMIC, lower_atomic, MODE_FLOAT},
     {"vote", "sync =all|any|uni pred", "tpu", OP_VOTE, lower_vote},
     {"vote", "sync ballot b32", "tpu", OP_VOTE, lower_vote, VOTE_BALLOT},
+    {"griddepcontrol", "launch_dependents|wait", "", OP_NOTHING, lower_nothing, .architecture = 90}, // no overlap
     {"activemask", "b32", "t", OP_ACTIVE_MASK, lower_vote},
 
     // 9.7.19: miscellaneous. With no debugger attached, a breakpoint is a trap.

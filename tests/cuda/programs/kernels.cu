@@ -249,3 +249,26 @@ CASE(library_math_is_right) {
     EXPECT(fabs(out[3] - erf(x[i])) < 3e-7 && fabs(out[4] - atan2(x[i], 3)) < 1e-15 && out[5] == (float)x[i] * 1e-41f);
   }
 }
+
+// Block 0 writes pairs of equal words while the others read them, as CUB's scans do with a flag and a value.
+__global__ void exchange_pairs(unsigned long long *pairs, int *torn) {
+  for (unsigned i = 0; i < 100000; i++) {
+    unsigned a = i, b = i;
+    unsigned long long c = i, d = i;
+    if (blockIdx.x == 0) {
+      asm volatile("st.relaxed.gpu.v2.u32 [%0], {%1, %1};" ::"l"(pairs), "r"(a) : "memory");
+      asm volatile("st.volatile.v2.u64 [%0], {%1, %1};" ::"l"(pairs + 2), "l"(c) : "memory");
+    } else {
+      asm volatile("ld.relaxed.gpu.v2.u32 {%0, %1}, [%2];" : "=r"(a), "=r"(b) : "l"(pairs) : "memory");
+      asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];" : "=l"(c), "=l"(d) : "l"(pairs + 2) : "memory");
+    }
+    if (a != b || c != d) *torn = 1;
+  }
+}
+
+CASE(ordered_vectors_are_never_torn) {
+  int *torn = managed<int>();
+  exchange_pairs<<<2, 1>>>(managed<unsigned long long>(4), torn);
+  finish();
+  EXPECT(!*torn);
+}
