@@ -85,15 +85,21 @@ INLINE u64x32 isa_load_row64(const char *host, [[maybe_unused]] uint32_t size) {
   }
 #define IN_MEMORY(array) __asm__("" : "+m"(array))
 
+// These functions are inlined thousands of times in a large kernel, where rotating or unrolling a loop in each would
+// take most of the compiler's time.
+#define FOR_4_LANES(f, a, n) f(a, n), f(a, (n) + 1), f(a, (n) + 2), f(a, (n) + 3)
+#define FOR_16_LANES(f, a, n)                                                                                          \
+  FOR_4_LANES(f, a, n), FOR_4_LANES(f, a, (n) + 4), FOR_4_LANES(f, a, (n) + 8), FOR_4_LANES(f, a, (n) + 12)
+#define FOR_32_LANES(f, a) FOR_16_LANES(f, a, 0), FOR_16_LANES(f, a, 16)
+#define GATHERED(Type, n) UNALIGNED(Type, host + at.lane[n])
+
 // A load leaves inactive lanes unspecified. Where lanes store to one address, the highest lane's value stays.
 // A gather is plain loads: the host's own instruction is no faster, and does not train its prefetcher.
 #define ISA_ACCESSES(width)                                                                                            \
   INLINE u##width##x32 isa_gather##width(const char *host, u32x32 offsets, Mask active, uint32_t size) {               \
     LANE_ARRAY(32) at = {LANES_SELECT(active, offsets, (u32x32)0)};                                                    \
     IN_MEMORY(at);                                                                                                     \
-    u##width##x32 words;                                                                                               \
-    _Pragma("unroll") for (int lane = 0; lane < WARP_SIZE; lane++) words[lane] =                                       \
-        UNALIGNED(uint##width##_t, host + at.lane[lane]);                                                              \
+    u##width##x32 words = {FOR_32_LANES(GATHERED, uint##width##_t)};                                                   \
     return size < 4 ? words & ((1U << 8 * size) - 1) : words;                                                          \
   }                                                                                                                    \
   INLINE void isa_scatter##width(char *host, u32x32 offsets, u##width##x32 values, Mask active, uint32_t size) {       \
@@ -101,7 +107,9 @@ INLINE u64x32 isa_load_row64(const char *host, [[maybe_unused]] uint32_t size) {
     LANE_ARRAY(width) value = {values};                                                                                \
     IN_MEMORY(at);                                                                                                     \
     IN_MEMORY(value);                                                                                                  \
-    EACH_BIT (lane, active) isa_write(host + at.lane[lane], value.lane[lane], size);                                   \
+    if (!active) return;                                                                                               \
+    do isa_write(host + at.lane[first_lane(active)], value.lane[first_lane(active)], size);                            \
+    while (active &= active - 1);                                                                                      \
   }                                                                                                                    \
   INLINE u##width##x32 isa_load##width(const char *host, u32x32 offsets, Mask active, uint32_t size) {                 \
     int32_t start;                                                                                                     \
@@ -113,6 +121,14 @@ ISA_ACCESSES(32)
 ISA_ACCESSES(64)
 #undef ISA_ACCESSES
 
+#ifdef __AVX512F__
+INLINE void isa_store_half(void *host, s32x16 values, uint16_t active, uint32_t size) {
+  if (size == 1) __builtin_ia32_pmovdb512mem_mask(host, values, active);
+  else if (size == 2) __builtin_ia32_pmovdw512mem_mask(host, values, active);
+  else __builtin_ia32_storedqusi512_mask(host, values, active);
+}
+#endif
+
 INLINE void isa_store_row32(char *host, u32x32 values, Mask active, uint32_t size) {
   if (LIKELY(active == ALL_LANES)) {
     if (size == 1) UNALIGNED(u8x32, host) = __builtin_convertvector(values, u8x32);
@@ -121,15 +137,8 @@ INLINE void isa_store_row32(char *host, u32x32 values, Mask active, uint32_t siz
     return;
   }
 #ifdef __AVX512F__
-#pragma unroll
-  for (size_t half = 0; half < 2; half++) {
-    s32x16 part = BITS(s32x16, half ? HIGH_HALF(values) : LOW_HALF(values));
-    void *to = host + half * 16 * size;
-    uint16_t lanes = (uint16_t)(active >> half * 16);
-    if (size == 1) __builtin_ia32_pmovdb512mem_mask(to, part, lanes);
-    else if (size == 2) __builtin_ia32_pmovdw512mem_mask(to, part, lanes);
-    else __builtin_ia32_storedqusi512_mask(to, part, lanes);
-  }
+  isa_store_half(host, BITS(s32x16, LOW_HALF(values)), (uint16_t)active, size);
+  isa_store_half(host + (size_t)16 * size, BITS(s32x16, HIGH_HALF(values)), (uint16_t)(active >> 16), size);
 #else
   isa_scatter32(host, LANE_INDEX * size, values, active, size);
 #endif
