@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -203,6 +204,16 @@ static int spawn_helper(Arena *arena, const char *const *arguments, pid_t *child
   return failure;
 }
 
+// A thread that waited for the helper is woken on another worker's core. Linux leaves it there, since the compiler
+// keeps its own from looking idle.
+static void return_to_core(int core) {
+  cpu_set_t allowed, own;
+  if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  CPU_ZERO(&own);
+  CPU_SET((size_t)core, &own);
+  if (sched_setaffinity(0, sizeof own, &own) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 bool cache_build(const Cache *cache, CacheKey key, Bytes source, Build build, Error *error) {
   Path stem = path_of(cache, key.name, ""), source_path = path_of(cache, key.name, ".c");
   unlink(path_of(cache, key.name, ".log").text);
@@ -218,10 +229,11 @@ bool cache_build(const Cache *cache, CacheKey key, Bytes source, Build build, Er
   EACH (word, cache->command) PUSH(&scratch, arguments, *word);
   PUSH(&scratch, arguments, NULL);
   pid_t child;
-  int failure = spawn_helper(&scratch, arguments.items, &child);
+  int core = sched_getcpu(), failure = spawn_helper(&scratch, arguments.items, &child);
   arena_free(&scratch);
   if (failure) return error_set(error, ERROR_INPUT, "cannot start %s: %s", cache->helper, strerror(failure));
   while (waitpid(child, NULL, 0) < 0 && errno == EINTR) continue; // unless asked to wait, it detaches at once
+  return_to_core(core);
   return true;
 }
 
