@@ -116,7 +116,7 @@ static void transfer_lane(Access *access, char *host) {
     else values[0].b32[lane] = isa_atomic32(host, 0, values[0].b32, values[1].b32, 1U << lane, contended, mode)[lane];
     return;
   }
-  char staged[MEMORY_LARGEST_ACCESS], *place = access->space == SPACE_LOCAL ? host : staged;
+  char staged[MEMORY_LARGEST_ACCESS] = {0}, *place = access->space == SPACE_LOCAL ? host : staged;
   if (place == staged && !access->writes) copy_in_one_piece(staged, host, access->bytes);
   for (uint32_t e = 0; e < ir_access_count(instruction); e++) {
     uint64_t value = move_element(access, place, e * size, size, size == 8 ? values[e].b64[lane] : values[e].b32[lane]);

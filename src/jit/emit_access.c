@@ -120,7 +120,7 @@ static void load_ragged(const Access *access) {
   uint32_t width = layout_ragged_lanes(access->instruction);
   const char *parts[WARP_SIZE];
   for (uint32_t first = 0; first < WARP_SIZE; first += width) {
-    Row rows[LAYOUT_MOST_RAGGED];
+    Row rows[LAYOUT_MOST_RAGGED] = {0};
     find_rows(access, first, width, rows);
     PRINT("    u%ux32 part%u = isa_load_row%u(%s, %u);\n", access->width, first, access->width, rows[0].start,
           access->size);
@@ -136,7 +136,7 @@ static void store_ragged(const Access *access) {
   Emitter *emitter = access->emitter;
   uint32_t width = layout_ragged_lanes(access->instruction);
   for (uint32_t first = 0; first < WARP_SIZE; first += width) {
-    Row rows[LAYOUT_MOST_RAGGED];
+    Row rows[LAYOUT_MOST_RAGGED] = {0};
     find_rows(access, first, width, rows);
     for (uint32_t r = 0; r < access->layout.count; r++)
       PRINT("    isa_store_row%u(%s, x0, m & %s & %#xu, %u);\n", access->width, rows[r].start, rows[r].lanes,

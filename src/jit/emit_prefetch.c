@@ -13,7 +13,8 @@ static bool follows_neighbour(const Access *access) {
   const IrInstruction *own = access->instruction;
   const IrInstruction *first = access->emitter->plan->program->code.blocks.items[access->emitter->block].code.items;
   for (const IrInstruction *i = own; i > first && own - i < 32;) {
-    if ((--i)->result_count && i->operands->index == ir_sources(own)->index) break;
+    i--;
+    if (i->result_count && i->operands->index == ir_sources(own)->index) break;
     if (ir_is_access(i->op) && ir_sources(i)->index == ir_sources(own)->index &&
         (uint64_t)own->offset - (uint64_t)i->offset + LINE / 2 < LINE)
       return true;
