@@ -18,7 +18,7 @@ CASE(the_hosts_rounding_does_not_reach_a_kernel) {
 }
 
 template <class T> __global__ void store_spaced(T *out, int step) {
-  if (threadIdx.x % 5 != 3) out[1 + threadIdx.x * step] = (T)(threadIdx.x + 1);
+  if (threadIdx.x % 5 != 3) out[1 + threadIdx.x * step] = (T)threadIdx.x + 1;
 }
 
 template <class T> static void check_spaced_stores() {
