@@ -68,7 +68,7 @@ static uint64_t found_bit(const Form *form, const uint64_t *s) {
 
 // `extra` has the first byte of b to use, plus 4 if b is signed and 8 if a has halves.
 static uint64_t dotted(const Form *form, const uint64_t *s) {
-  int64_t sum = (int64_t)s[2];
+  int64_t sum = (uint32_t)s[2];
   for (int i = 0; i < (EXTRA & 8 ? 2 : 4); i++) {
     uint64_t a = s[0] >> (EXTRA & 8 ? 16 : 8) * i, b = s[1] >> 8 * (i + (EXTRA & 3));
     int64_t x = EXTRA & 8 ? (IS_SIGNED ? (int16_t)a : (uint16_t)a) : (IS_SIGNED ? (int8_t)a : (uint8_t)a);
