@@ -46,6 +46,15 @@ static void offer_if_due(Job *job) {
   if (now - job->last_offer >= OFFER_INTERVAL) offer(job, now);
 }
 
+// Waiting for the compiler does not count towards --timeout.
+static void offer_first(Job *job) {
+  Operation *operation = &job->run->operation;
+  bool waits = job->run->machine->settings.engine == ENGINE_JIT && !operation->claimed;
+  if (waits) operation->began_at = 0;
+  offer(job, 0);
+  if (waits) operation->began_at = clock_nanoseconds();
+}
+
 void job_begin(Job *job, KernelRun *run) {
   job->run = run;
   job->binding = NULL;
@@ -55,7 +64,7 @@ void job_begin(Job *job, KernelRun *run) {
   Fault *fault = &job->block.fault;
   fault->instruction = NULL;
   if (!block_attach(&job->block, &run->launch, &fault->error)) launch_fail(run, fault, "");
-  else if (run->kernel->jit && !run->launch.stop) offer(job, 0);
+  else if (run->kernel->jit && !run->launch.stop) offer_first(job);
 }
 
 static JobState end_job(Job *job) {

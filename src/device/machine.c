@@ -39,8 +39,8 @@ static bool choose_card(Machine *machine, const Module *modules, Error *error) {
 }
 
 static void stop_if_late(Operation *operation, void *machine) {
-  if (operation->began_at && clock_nanoseconds() - operation->began_at > ((Machine *)machine)->settings.timeout)
-    launch_stop(operation, true);
+  uint64_t began_at = operation->began_at;
+  if (began_at && clock_nanoseconds() - began_at > ((Machine *)machine)->settings.timeout) launch_stop(operation, true);
 }
 
 static void *watch(void *context) {

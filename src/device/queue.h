@@ -27,7 +27,8 @@ struct Operation {
   _Atomic uint64_t claimed;
   // The queue's:
   atomic_bool done;
-  uint64_t began_at, ended_at; // a launch's start, and a marker's end
+  _Atomic uint64_t began_at; // when a launch started; 0 while its clock is stopped
+  uint64_t ended_at;         // of a marker
   uint32_t references, takers, awaited_count;
   Operation *next, **awaited;
   Stream *stream;
