@@ -203,6 +203,12 @@ static inline IrOp ir_move(IrClass class) {
 // The twin of a 32-bit operation that works on `class`.
 static inline IrOp ir_sized(IrOp op32, IrClass class) { return (IrOp)(op32 + (class == CLASS_B64)); }
 
+static inline bool ir_writes(const IrInstruction *instruction, const IrOperand *operand) {
+  for (uint32_t r = 0; r < instruction->result_count && operand->kind == OPERAND_REGISTER; r++)
+    if (instruction->operands[r].index == operand->index) return true;
+  return false;
+}
+
 // The elements that one lane of a memory instruction accesses, and their bytes together.
 static inline uint32_t ir_access_count(const IrInstruction *i) {
   return i->op == OP_LOAD ? i->result_count : i->op == OP_STORE ? i->source_count - 1U : 1;

@@ -14,7 +14,7 @@ static bool follows_neighbour(const Access *access) {
   const IrInstruction *first = access->emitter->plan->program->code.blocks.items[access->emitter->block].code.items;
   for (const IrInstruction *i = own; i > first && own - i < 32;) {
     i--;
-    if (i->result_count && i->operands->index == ir_sources(own)->index) break;
+    if (ir_writes(i, ir_sources(own))) break;
     if (ir_is_access(i->op) && ir_sources(i)->index == ir_sources(own)->index &&
         (uint64_t)own->offset - (uint64_t)i->offset + LINE / 2 < LINE)
       return true;

@@ -28,12 +28,6 @@ static const char *operand(Emitter *emitter, const IrOperand *source) {
   return inexact ? TEXT("isa_uniform_canonical_nan(%s, 0)", raw(emitter, source)) : raw(emitter, source);
 }
 
-static bool writes(const IrInstruction *instruction, const IrOperand *operand) {
-  for (uint32_t r = 0; r < instruction->result_count && operand->kind == OPERAND_REGISTER; r++)
-    if (instruction->operands[r].index == operand->index) return true;
-  return false;
-}
-
 static bool are_alike(const IrInstruction *a, const IrInstruction *b) {
   return a->op == b->op && a->mode == b->mode && ir_access_bytes(a) == ir_access_bytes(b) &&
          ir_sources(a)->kind == OPERAND_REGISTER && ir_sources(b)->kind == OPERAND_REGISTER;
@@ -42,7 +36,7 @@ static bool are_alike(const IrInstruction *a, const IrInstruction *b) {
 // A guess at which array an access is to: the uniform register that its address was added to, or else its own base.
 static uint32_t array_of(const Plan *plan, const IrBlock *block, const IrInstruction *access) {
   for (const IrInstruction *i = access; i > block->code.items && access - i < REACH;) {
-    if (!writes(--i, ir_sources(access))) continue;
+    if (!ir_writes(--i, ir_sources(access))) continue;
     for (uint32_t s = 0; i->op == OP_add64 && s < 2; s++) {
       const IrOperand *source = &ir_sources(i)[s];
       const Node *value = source->kind == OPERAND_REGISTER ? plan->registers[source->index].value : NULL;
@@ -67,11 +61,12 @@ static const AccessGroup *find_groups(Emitter *emitter, const IrBlock *block) {
     const IrInstruction *head = &code[h];
     if (!ir_is_access(head->op) || groups[h].head) continue;
     groups[h] = (AccessGroup){head, 0, 0, head->site};
+    uint32_t array = array_of(emitter->plan, block, head);
     for (uint32_t i = h > REACH ? h - REACH : 0; i < h; i++)
-      if (groups[i].head == &code[i] && are_alike(head, &code[i]) &&
-          array_of(emitter->plan, block, head) == array_of(emitter->plan, block, &code[i]))
+      if (groups[i].head == &code[i] && are_alike(head, &code[i]) && array_of(emitter->plan, block, &code[i]) == array)
         groups[h].window = groups[i].window;
-    for (uint32_t i = h + 1; i < block->code.count && i < h + REACH && !writes(&code[i - 1], ir_sources(head)); i++) {
+    for (uint32_t i = h + 1; i < block->code.count && i < h + REACH && !ir_writes(&code[i - 1], ir_sources(head));
+         i++) {
       if (groups[i].head || !may_join(head, &code[i])) continue;
       groups[i].head = head;
       groups[h].low = LESSER(groups[h].low, code[i].offset - head->offset);
